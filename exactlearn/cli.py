@@ -1,0 +1,27 @@
+"""The `exactlearn` command: its subcommands, and how errors end it."""
+
+import sys
+
+import typer
+
+from exactlearn_core.errors import InputError, TooLargeError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def overview() -> None:
+    """Exact answers where researchers now simulate."""
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return int(app(arguments or ["--help"], "exactlearn", standalone_mode=False) or 0)
+    except (InputError, TooLargeError) as error:
+        cause = str(error)
+    except typer.TyperException as error:
+        cause = error.format_message()
+    print("error:", *cause.split(), file=sys.stderr)
+    return 2

@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import rational
+
+
+def parse_count(text: str | int) -> int:
+    """Read a whole number, also when it is written as 1e6 or 1_000_000."""
+    try:
+        number = rational("it", text)
+    except InputError:
+        number = None
+    if number is None or number.denominator != 1:
+        raise typer.BadParameter(f"{text!r} is not a whole number")
+    return int(number)
+
+
+def writable(path: Path | None) -> Path | None:
+    """Refuse a mistyped output path before the job runs, not after."""
+    if path is not None and not path.expanduser().parent.is_dir():
+        raise typer.BadParameter(f"the folder {path.parent} does not exist")
+    return path
+
+
+def writable_picture(path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise typer.BadParameter(f"{path} must end in .png, .svg or .pdf")
+    return writable(path)
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")]
+Plot = Annotated[
+    Path | None,
+    typer.Option(
+        dir_okay=False, callback=writable_picture, help="Draw it in a .png, .svg or .pdf file."
+    ),
+]
+Jobs = Annotated[int | None, typer.Option(help="Number of workers.  [default: all cores]")]

@@ -1,0 +1,73 @@
+"""How commands print results and write pictures."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exactlearn_core.errors import InputError
+from exactlearn_core.files import atomic_write
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Rows = Iterable[Sequence[Any]]
+
+
+class Format(Enum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+    @classmethod
+    def chosen(cls, as_json: bool, as_csv: bool = False) -> "Format":
+        if as_json and as_csv:
+            raise InputError("choose one of --json and --csv")
+        return cls.JSON if as_json else cls.CSV if as_csv else cls.TABLE
+
+
+def print_json(document: Any) -> None:
+    from exactlearn_core.results import to_json_value
+
+    print(json.dumps(to_json_value(document), allow_nan=False))
+
+
+def print_rows(form: Format, header: Sequence[str], rows: Rows) -> None:
+    """Print rows as CSV or as a table. `header` holds the fields' names."""
+    (_print_csv if form is Format.CSV else _print_table)(header, rows)
+
+
+def _print_csv(header: Sequence[str], rows: Rows) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(rows)
+
+
+def _print_table(header: Sequence[str], rows: Rows) -> None:
+    # Padded by hand: Rich takes a second per 2,000 rows, and wraps or cuts long exact numbers.
+    lines = [[name.replace("_", " ") for name in header], *(list(map(_cell, row)) for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sys.stdout.writelines("  ".join(map(str.rjust, line, widths)) + "\n" for line in lines)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    return "-" if value is None else str(value)
+
+
+@contextmanager
+def picture(path: Path, size: tuple[float, float]) -> Iterator["Figure"]:
+    """Yield a figure of `size` inches, and then write it to `path`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, layout="constrained")
+    yield figure
+    with atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)

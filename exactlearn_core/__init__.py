@@ -1,0 +1,1 @@
+"""What every exactlearn package shares."""

@@ -1,0 +1,37 @@
+"""Writing a file whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from exactlearn_core.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """Open a binary file that replaces `path` only if the block ends without an error."""
+    target = Path(path).expanduser()
+    try:
+        if target.exists() and not target.is_file():  # a device or pipe must not be replaced
+            with target.open("wb") as file:
+                yield file
+            return
+        target = target.resolve()
+        partial = target.with_name(f".{os.urandom(8).hex()}.partial")
+        try:
+            with partial.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

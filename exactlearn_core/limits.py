@@ -1,0 +1,92 @@
+"""The memory that a job may use, and the largest job that fits a limit."""
+
+import sys
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from exactlearn_core.errors import TooLargeError
+
+# Asking the system costs more than a job of this size does.
+ALWAYS_FITS = 32 * 2**20
+
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+# By the controller's name in _MEMBERSHIP (version 2 has none): limit, use, reclaimable use.
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+
+
+def available_memory() -> int:
+    """Bytes that this process can still take, under the machine's, container's and own limits."""
+    import psutil
+
+    room = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            limit = process.rlimit(kind)[0]
+            if limit != psutil.RLIM_INFINITY:
+                room.append(limit - taken)
+        room.extend(_room_in_cgroups())
+    return max(int(min(room)), 0)
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
+        _, controller, name = line.split(":", 2)
+        if controller not in _CGROUP_FILES:
+            continue
+        limit, use, reclaimable = _CGROUP_FILES[controller]
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents):
+            folder = _CGROUPS / controller / level
+            try:
+                room = int((folder / limit).read_text()) - int((folder / use).read_text())
+                stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+            except (OSError, ValueError):  # not visible from this container, or "max"
+                continue
+            yield room + int(stats.get(reclaimable, 0))
+
+
+def memory_budget() -> int:
+    """Bytes that one job may plan to use, which leaves some for the interpreter."""
+    return max(available_memory() * 9 // 10, ALWAYS_FITS)
+
+
+def require_memory(job: str, size: int, remedy: str) -> None:
+    """Refuse `job` if its `size` in bytes is over the budget."""
+    if size > ALWAYS_FITS and size > (budget := memory_budget()):
+        raise TooLargeError(
+            f"{job} needs about {format_bytes(size)} of memory and {format_bytes(budget)} "
+            f"is available; {remedy}"
+        )
+
+
+def largest_fitting(size_of: Callable[[int], float], limit: float, wanted: int) -> int:
+    """The largest n up to `wanted` with `size_of(n) <= limit`, or 0. Sizes must grow with n.
+
+    It searches from below, so `size_of` is never asked about a job far past the limit.
+    """
+    fits, trial = 0, min(16, wanted)
+    while size_of(trial) <= limit:
+        if trial == wanted:
+            return wanted
+        fits, trial = trial, min(2 * trial, wanted)
+    return fits + bisect_left(range(fits + 1, trial), True, key=lambda n: size_of(n) > limit)
+
+
+def format_bytes(size: float) -> str:
+    """Write a size in decimal units.
+
+    >>> format_bytes(1_234_000_000)
+    '1.23 GB'
+    """
+    for unit in ("bytes", "kB", "MB", "GB", "TB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} PB"
