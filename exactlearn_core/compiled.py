@@ -18,10 +18,19 @@ _KERNELS: set[object] = set()
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, without the GIL, and keep the machine code on disk."""
+    return _compile(function)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A `kernel` that creates no arrays, and so need not count references to them."""
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Function, **options: object) -> Function:
     # Numba notices edits to the kernel's own file only. Its cache is filed by qualified name, so
     # a digest of the package there keeps a changed callee from being served stale.
     function.__qualname__ += "_" + _digest_of_package(function.__module__.partition(".")[0])
-    options = {"nogil": True, "error_model": "numpy"}
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable

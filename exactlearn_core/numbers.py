@@ -2,6 +2,7 @@
 
 import numbers
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -21,6 +22,12 @@ def whole_number(name: str, value: object, minimum: int, maximum: int | None = N
     if maximum is not None and number > maximum:
         raise InputError(f"{name} must be at most {maximum:,}, not {number:,}")
     return number
+
+
+def is_row(value: object) -> bool:
+    """Whether `value` is a list, a tuple or a one-dimensional array."""
+    is_sequence = isinstance(value, Sequence) and not isinstance(value, str | bytes)
+    return is_sequence or getattr(value, "ndim", None) == 1
 
 
 def rational(name: str, value: object) -> Fraction:
