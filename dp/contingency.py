@@ -1,0 +1,216 @@
+"""The contingency detection problem of Butko and Movellan."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dp.beta import Beta
+from dp.model import COUNT_A, COUNT_B, SILENT, Counts, Model, Move, Moves, Words, check_counts
+from dp.state import Action, State
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import rational, whole_number
+
+if TYPE_CHECKING:
+    from dp.engine.rows import Terms
+
+MAX_PERIOD = 100
+Number = float | Fraction | str
+
+# The log-odds of certainty. A finite number keeps 0 x log 0 at 0.
+_CERTAIN = 1e15
+
+
+class Objective(StrEnum):
+    """What a controller maximises."""
+
+    ENTROPY = "entropy"
+    FINAL_ENTROPY = "final-entropy"
+    ACCURACY = "accuracy"
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Contingency(Model):
+    """An infant vocalizes or listens, to find out whether an agent is responding.
+
+    After a vocalization it hears nothing for `self_steps`, then `agent_steps` bits at the agent's
+    rate, then bits at the background rate. If no agent is present, the two rates are one.
+    Numbers are kept as Fractions: 0.1 means 1/10, and ``"1/3"`` is accepted.
+
+    Args:
+        self_steps: Steps that a vocalization drowns out, itself included.
+        agent_steps: Steps in which an agent would respond.
+        p_present: Prior probability of an agent.
+        agent_prior: Beta prior of the agent's rate.
+        background_prior: Beta prior of the background rate.
+        interrupt: Whether it may vocalize again before the agent period is over.
+        objective: ``"entropy"`` earns minus the posterior's entropy in nats at every step;
+            ``"final-entropy"`` at the last step only; ``"accuracy"`` earns max(P, 1 - P) at
+            the last step only.
+        vocalization_cost: Taken from the reward of each step that vocalizes.
+        discount: Step t counts `discount` ** t times.
+
+    >>> model = Contingency()
+    >>> round(model.posterior(2, 1, 0, 2), 12)
+    0.625
+    >>> [outcome.state for outcome in model.transitions(model.start, Action.VOCALIZE)]
+    [State(s_a=0, f_a=0, s_b=0, f_b=0, z=1)]
+    """
+
+    self_steps: int
+    agent_steps: int
+    p_present: Fraction
+    agent_prior: Beta
+    background_prior: Beta
+    interrupt: bool
+    objective: Objective
+    vocalization_cost: Fraction
+    discount: Fraction
+
+    state_type = State
+    action_type = Action
+    splits_ties = False
+    words = Words(
+        action_one="vocalizes",
+        on_a="listens for a response",
+        on_b="listens to the background",
+        bits_a="agent-period bits",
+        bits_b="background bits",
+        choice="Its choice when a turn is over",
+    )
+
+    def __init__(
+        self,
+        *,
+        self_steps: int = 1,
+        agent_steps: int = 3,
+        p_present: Number = 0.5,
+        agent_prior: Sequence[Number] = (1, 1),
+        background_prior: Sequence[Number] = (1, 1),
+        interrupt: bool = True,
+        objective: str = "entropy",
+        vocalization_cost: Number = 0,
+        discount: Number = 1,
+    ) -> None:
+        if not isinstance(interrupt, bool | np.bool_):
+            raise InputError(f"interrupt must be True or False, not {interrupt!r}")
+        if not isinstance(objective, str) or objective not in list(Objective):
+            raise InputError(f"objective must be one of {', '.join(Objective)}, not {objective!r}")
+        vars(self).update(
+            self_steps=whole_number("self_steps", self_steps, 1, MAX_PERIOD),
+            agent_steps=whole_number("agent_steps", agent_steps, 1, MAX_PERIOD),
+            p_present=rational("p_present", p_present),
+            agent_prior=Beta.checked("agent_prior", agent_prior),
+            background_prior=Beta.checked("background_prior", background_prior),
+            interrupt=bool(interrupt),
+            objective=Objective(objective),
+            vocalization_cost=rational("vocalization_cost", vocalization_cost),
+            discount=rational("discount", discount),
+        )
+        if not 0 <= self.p_present <= 1:
+            raise InputError(f"p_present must be from 0 to 1, not {p_present}")
+        if not 0 <= self.vocalization_cost <= 10**15:
+            raise InputError(f"vocalization_cost must be from 0 to 1e15, not {vocalization_cost}")
+        if not 0 < self.discount <= 1:
+            raise InputError(f"discount must be above 0 and at most 1, not {discount}")
+
+    @property
+    def start(self) -> State:
+        """Nothing heard yet, and no vocalization under way."""
+        return State(0, 0, 0, 0, len(self.moves))
+
+    @cached_property
+    def moves(self) -> Moves:
+        return self._moves_vocalizing_from(1 if self.interrupt else self._turn)
+
+    @property
+    def useful_moves(self) -> Moves:
+        # To vocalize again before hearing a bit is never better than to have listened until then:
+        # the same follows, at no more cost and with no less information.
+        return self._moves_vocalizing_from(self.self_steps + 1 if self.interrupt else self._turn)
+
+    @property
+    def _turn(self) -> int:
+        return self.self_steps + self.agent_steps
+
+    def _moves_vocalizing_from(self, first_z: int) -> Moves:
+        channels = [SILENT] * self.self_steps + [COUNT_A] * self.agent_steps + [COUNT_B]
+        into = [Move(timer, channel) for timer, channel in enumerate(channels)]
+        return tuple(
+            (into[min(z, self._turn)], into[0] if z >= first_z else None)
+            for z in range(1, self._turn + 2)
+        )
+
+    def posterior(self, s_a: int, f_a: int, s_b: int, f_b: int) -> float:
+        """The probability that an agent is present, given the counts (the paper's Eq. 2)."""
+        return float(logistic(self.log_odds(*check_counts(s_a, f_a, s_b, f_b))))
+
+    def log_odds(self, s_a: Any, f_a: Any, s_b: Any, f_b: Any) -> Any:
+        """log(P / (1 - P)) of the posterior, for counts that may be arrays."""
+        agent, background = self._priors
+        present = agent.log_evidence(s_a, f_a) + background.log_evidence(s_b, f_b)
+        return self._prior_log_odds + (present - background.log_evidence(s_a + s_b, f_a + f_b))
+
+    def odds(self, s_a: int, f_a: int, s_b: int, f_b: int) -> Fraction:
+        """P / (1 - P) of the posterior, exactly. `p_present` must be below 1."""
+        agent, background = self.agent_prior.evidence, self.background_prior.evidence
+        present = self.p_present * agent(s_a, f_a) * background(s_b, f_b)
+        return present / ((1 - self.p_present) * background(s_a + s_b, f_a + f_b))
+
+    @cached_property
+    def _priors(self) -> tuple[Beta, Beta]:
+        return self.agent_prior.in_floats(), self.background_prior.in_floats()
+
+    @cached_property
+    def _prior_log_odds(self) -> float:
+        present, absent = self.p_present, 1 - self.p_present
+        if not present or not absent:
+            return _CERTAIN if present else -_CERTAIN
+        return math.log(present.numerator) - math.log(absent.numerator)
+
+    def chances(self, counts: np.ndarray) -> np.ndarray:
+        s_a, f_a, s_b, f_b = counts.T
+        agent, background = self._priors
+        log_odds = self.log_odds(s_a, f_a, s_b, f_b)
+        present = agent.outcome_probabilities(s_a, f_a), background.outcome_probabilities(s_b, f_b)
+        absent = logistic(-log_odds) * background.outcome_probabilities(s_a + s_b, f_a + f_b)
+        return np.concatenate(logistic(log_odds) * np.array(present) + absent)
+
+    def reward(self, counts: np.ndarray, last: bool) -> np.ndarray:
+        if not last and self.objective is not Objective.ENTROPY:
+            return np.zeros(len(counts))
+        certainty = np.abs(self.log_odds(*counts.T))
+        if self.objective is Objective.ACCURACY:
+            return np.asarray(logistic(certainty))
+        doubt = np.exp(-certainty)
+        return np.asarray(0 - np.log1p(doubt) - certainty * doubt / (1 + doubt))
+
+    def gain(self, actions: np.ndarray, successes: np.ndarray) -> np.ndarray:
+        return np.asarray(-float(self.vocalization_cost) * actions)
+
+    def mirrors(self, root: Counts) -> bool:
+        s_a, f_a, s_b, f_b = root
+        priors = self.agent_prior, self.background_prior, (s_a, f_a), (s_b, f_b)
+        return all(successes == failures for successes, failures in priors)
+
+    def terms(self, root: Counts, horizon: int, exact: bool) -> "Terms":
+        from dp.contingency_terms import contingency_terms
+
+        return contingency_terms(self, root, horizon, exact)
+
+    def require_rational(self) -> None:
+        if self.objective is not Objective.ACCURACY:
+            raise InputError(
+                f"the {self.objective} objective sums logarithms, so its value is not rational; "
+                "exact values need the accuracy objective"
+            )
+
+
+def logistic(log_odds: Any) -> Any:
+    """The probability with these log-odds, without overflow."""
+    return np.exp(np.minimum(log_odds, 0)) / (1 + np.exp(-np.abs(log_odds)))

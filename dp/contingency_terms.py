@@ -1,0 +1,130 @@
+"""The contingency model's weights and rewards, as the solver takes them.
+
+Entropy is about the probability of the less likely hypothesis, which can be far too small for a
+float. So entropies are kept in units of that probability, where they are near 1. Accuracies and
+costs are near 1 already, and are kept in units of the more likely hypothesis' probability.
+"""
+
+import math
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dp.contingency import Contingency, Objective
+from dp.engine import rows as term
+from dp.engine.lanes import Lanes, load, load_term, maximum, minimum, power_of_two, store_term
+from dp.engine.rows import LANES
+from dp.engine.tables import (
+    EXPONENT,
+    LOG_MANTISSA,
+    MANTISSA,
+    P_FAILURE,
+    P_SUCCESS,
+    beta_table,
+    number,
+)
+from dp.model import Counts
+from exactlearn_core.compiled import inlined
+
+LOG_2 = math.log(2)
+# Rewards are lifted towards the top of the float range, as a final entropy or a small discount
+# can shrink values by hundreds of powers of ten.
+LIFT = 2.0**950
+# Rows borrowed between two loops. Doubt is the odds of the less likely hypothesis.
+_LOG_ODDS, _DOUBT = term.REWARD, term.UNIT
+
+
+class ContingencyTerms(NamedTuple):
+    agent: np.ndarray
+    background: np.ndarray
+    pooled: np.ndarray
+    root_odds: tuple[Any, Any, Any]  # mantissa, exponent, log of the mantissa
+    sign: Any  # 1 for units of the less likely hypothesis; -1 turns each min into a max
+    rewards_entropy: bool
+    running_share: Any  # 1 if every step is rewarded, 0 if only the last
+    cost: Any
+    discount: Any
+    lift: Any
+    payoff: None = None
+
+    def write(self, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:
+        agent, background, pooled, n = self.agent, self.background, self.pooled, n_a + n_b
+        b_failure, b_success = background[n_b, P_FAILURE, s_b], background[n_b, P_SUCCESS, s_b]
+        b_mantissa = background[n_b, MANTISSA, s_b] * self.root_odds[0]
+        b_exponent = background[n_b, EXPONENT, s_b] + self.root_odds[1]
+        b_log, sign = background[n_b, LOG_MANTISSA, s_b] + self.root_odds[2], self.sign
+        for s_a in range(0, n_a + 1, LANES):
+            s = s_a + s_b
+            mantissa = load(agent, (n_a, MANTISSA, s_a)) * b_mantissa
+            mantissa = mantissa / load(pooled, (n, MANTISSA, s))
+            exponent = load(agent, (n_a, EXPONENT, s_a)) + b_exponent
+            exponent = exponent - load(pooled, (n, EXPONENT, s))
+            odds, inverse = mantissa * power_of_two(exponent), power_of_two(0 - exponent) / mantissa
+
+            # Each hypothesis' probability in this cell's unit, and from them the next cells' units.
+            present, absent = maximum(sign * odds, sign), maximum(sign * inverse, sign)
+            failure = absent * load(pooled, (n, P_FAILURE, s))
+            success = absent * load(pooled, (n, P_SUCCESS, s))
+            a_failure = present * load(agent, (n_a, P_FAILURE, s_a))
+            a_success = present * load(agent, (n_a, P_SUCCESS, s_a))
+            store_term(rows, term.FAILURE_A, s_a, sign * minimum(a_failure, failure))
+            store_term(rows, term.SUCCESS_A, s_a, sign * minimum(a_success, success))
+            store_term(rows, term.FAILURE_B, s_a, sign * minimum(present * b_failure, failure))
+            store_term(rows, term.SUCCESS_B, s_a, sign * minimum(present * b_success, success))
+
+            logs = load(agent, (n_a, LOG_MANTISSA, s_a)) - load(pooled, (n, LOG_MANTISSA, s))
+            store_term(rows, _LOG_ODDS, s_a, logs + b_log + LOG_2 * exponent)
+            store_term(rows, _DOUBT, s_a, minimum(odds, inverse))
+
+        # A loop of its own, as the processor overlaps short loop bodies better.
+        for s_a in range(0, n_a + 1, LANES):
+            doubt = load_term(rows, _DOUBT, s_a)
+            if self.rewards_entropy:
+                reward = _entropy_in_doubt_units(load_term(rows, _LOG_ODDS, s_a), doubt)
+                reward = reward * maximum(doubt, sign) * -self.lift
+            else:
+                reward = 0 * doubt + self.lift
+            store_term(rows, term.REWARD, s_a, reward * self.running_share)
+            store_term(rows, term.LAST_REWARD, s_a, reward)
+            store_term(rows, term.PRICE, s_a, self.cost * (1 + doubt))
+            store_term(rows, term.UNIT, s_a, maximum(doubt, -sign) / (1 + doubt))
+
+
+@inlined
+def _entropy_in_doubt_units(log_odds: Lanes, doubt: Lanes) -> Lanes:
+    """|log odds| + (1 + d) log(1 + d) / d, by the series of log(1 + d) = 2 atanh(d / (2 + d))."""
+    half = 1 / (2 + doubt)
+    square = (doubt * half) * (doubt * half)  # at most 1/9, so 16 terms reach the last bit
+    fourth = square * square
+    even, odd = fourth * (1 / 29) + 1 / 25, fourth * (1 / 31) + 1 / 27
+    for k in (21, 17, 13, 9, 5, 1):
+        even, odd = even * fourth + 1 / k, odd * fourth + 1 / (k + 2)
+    return abs(log_odds) + (2 + 2 * doubt) * half * (even + square * odd)
+
+
+def contingency_terms(
+    model: Contingency, root: Counts, horizon: int, exact: bool
+) -> ContingencyTerms:
+    s_a, f_a, s_b, f_b = root
+    is_certain = model.p_present in (0, 1)
+    if exact and not is_certain:
+        root_odds = number(model.odds(*root), exact), 0.0, 0.0
+    else:
+        exponent, fraction = divmod(model.log_odds(*root) / LOG_2, 1)
+        root_odds = number(1, exact) if exact else 2**fraction, exponent, LOG_2 * fraction
+    table = cache(partial(beta_table, horizon=horizon, exact=exact))
+    rewards_entropy = model.objective is not Objective.ACCURACY
+    is_free = model.vocalization_cost == 0
+    return ContingencyTerms(
+        agent=table(model.agent_prior.after(s_a, f_a)),
+        background=table(model.background_prior.after(s_b, f_b)),
+        pooled=table(model.background_prior.after(s_a + s_b, f_a + f_b)),
+        root_odds=root_odds,
+        sign=number(1 if rewards_entropy and is_free and not is_certain else -1, exact),
+        rewards_entropy=rewards_entropy,
+        running_share=number(model.objective is Objective.ENTROPY, exact),
+        cost=number(model.vocalization_cost, exact),
+        discount=number(model.discount, exact),
+        lift=LIFT if is_free and not exact else number(1, exact),
+    )

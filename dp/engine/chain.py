@@ -1,0 +1,55 @@
+"""A model's moves, in the form that the kernel runs."""
+
+from typing import NamedTuple
+
+from dp.model import COUNT_A, COUNT_B, SILENT, Move, Moves
+
+
+class Chain(NamedTuple):
+    """Timers 0, 1, ... in a row. One action *advances* along it; the other *restarts* it.
+
+    Advancing observes nothing at first, then bits of count a, and at the last timer, where it
+    stays, bits of count b. The contingency model's chain has a timer for each step of a turn.
+    A bandit's has one timer: advancing pulls arm b, and restarting pulls arm a.
+    """
+
+    timers: int
+    silent_timers: int  # how many, from the first, advance without observing
+    restart_action: int
+    restart_observes: bool  # a bit of count a, or nothing
+    first_restart: int  # the first timer from which a restart is allowed
+
+    @classmethod
+    def of(cls, moves: Moves) -> "Chain":
+        """Read the chain off `moves`. Timers past the first one on count b are merged into it."""
+        last, advance = next(
+            (timer, action)
+            for timer, row in enumerate(moves)
+            for action, move in enumerate(row)
+            if move and move.channel == COUNT_B
+        )
+        restarts = [row[1 - advance] for row in moves]
+        chain = cls(
+            timers=last + 1,
+            silent_timers=sum(row[0].channel == SILENT for row in moves),
+            restart_action=1 - advance,
+            restart_observes=Move(0, COUNT_A) in restarts,
+            first_restart=restarts.count(None),
+        )
+        merged = [tuple(m and Move(min(m.timer, last), m.channel) for m in row) for row in moves]
+        if merged != [*chain.moves, *[chain.moves[-1]] * (len(moves) - chain.timers)]:
+            raise NotImplementedError("the solver needs timers that form a chain")
+        return chain
+
+    @property
+    def moves(self) -> Moves:
+        restart, last = Move(0, COUNT_A if self.restart_observes else SILENT), self.timers - 1
+        rows = [
+            (
+                Move(timer + 1, SILENT if timer < self.silent_timers else COUNT_A),
+                restart if timer >= self.first_restart else None,
+            )
+            for timer in range(last)
+        ]
+        stay = Move(last, COUNT_B)
+        return *rows, (stay, restart) if self.restart_action else (restart, stay)

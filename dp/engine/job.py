@@ -1,0 +1,183 @@
+"""The engine's one operation: solve from a root with some steps left."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from dp.engine import bellman, lookup
+from dp.engine.chain import Chain
+from dp.engine.phases import Phases
+from dp.engine.pipeline import Pipeline, useful_workers
+from dp.engine.plan import Plan, Shelf, make_plan, make_shelf
+from dp.engine.rows import LANES, TERMS, aligned_zeros, width
+from dp.engine.tables import number
+from dp.model import Counts, Model
+from exactlearn_core import limits
+from exactlearn_core.errors import TooLargeError
+
+TIE_TOLERANCE = Fraction(1, 10**12)
+MAX_HORIZON = 5000
+# In numbers backed up. Exact ones take some microseconds each, so this is a few minutes.
+MAX_EXACT_WORK = 3e7
+# An exact number takes about this many times the time, and the memory, of a float.
+_EXACT_SLOWDOWN, _EXACT_SIZE = 10_000, 40
+
+
+@dataclass(frozen=True)
+class Job:
+    """A solve, before it runs.
+
+    Attributes:
+        root: The counts at which it starts.
+        timer: The timer at which it starts, or None to cover every state that has at least the
+            root's counts and, with its steps left, fits the horizon.
+        depth: Only states with at most this many steps left are solved.
+        keeps_policy: Whether decisions are kept.
+        value_only: Whether only the optimal value matters, so that useless moves can be left out.
+    """
+
+    model: Model
+    root: Counts
+    timer: int | None
+    horizon: int
+    depth: int
+    keeps_policy: bool = True
+    value_only: bool = False
+    exact: bool = False
+
+    @classmethod
+    def from_state(cls, model: Model, state: Any, steps: int, **options: Any) -> "Job":
+        timer = int(model.timers_of(np.array([state]))[0])
+        return cls(model, tuple(state[:4]), timer, steps, steps, **options)
+
+    @cached_property
+    def phases(self) -> Phases:
+        chain = Chain.of(self.model.useful_moves if self.value_only else self.model.moves)
+        timer = self.timer and min(self.timer, chain.timers - 1)
+        return Phases(chain, timer, self.horizon, self.depth, self.model.mirrors(self.root))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self.phases)
+
+    @cached_property
+    def policy_shelf(self) -> Shelf:
+        return make_shelf(self.phases, self.plan, 1, self.depth)
+
+    @property
+    def bits(self) -> int:
+        """How many bits are kept for each state."""
+        return self.keeps_policy * (1 + self.model.splits_ties)
+
+    def bytes_needed(self, workers: int) -> float:
+        working = self.phases.working_bytes(useful_workers(self.phases, workers))
+        return working * (_EXACT_SIZE if self.exact else 1) + self.bits * self.phases.total_work / 8
+
+    def require_room(self, workers: int, name: str = "horizon", spare: float = 0) -> None:
+        """Refuse a job that is too large, naming the horizon that would fit."""
+        is_bounded = self.horizon <= MAX_HORIZON
+        size = self.bytes_needed(workers) + spare if is_bounded else np.inf
+        budget = limits.memory_budget() if size > limits.ALWAYS_FITS else size
+
+        def load(job: Job) -> float:
+            work = job.phases.total_work / MAX_EXACT_WORK if self.exact else 0
+            return max(work, (job.bytes_needed(workers) + spare) / budget)
+
+        if is_bounded and load(self) <= 1:
+            return
+        fits = limits.largest_fitting(
+            lambda n: load(replace(self, horizon=n, depth=n)), 1, min(self.horizon, MAX_HORIZON)
+        )
+        memory = f"the {limits.format_bytes(budget)} of memory available"
+        if self.exact:
+            cause, way_on = "is too large for exact arithmetic", ", or solve it in floats"
+        elif is_bounded:
+            cause, way_on = f"needs about {limits.format_bytes(size)}, more than {memory}", ""
+        else:
+            cause, way_on = f"is far too large for {memory}", ""
+        raise TooLargeError(f"{name} {self.horizon:,} {cause}; {name} {fits} would fit{way_on}")
+
+    def run(self, workers: int = 1) -> "Solution":
+        """Solve, keeping the action values of the states with `depth` steps left."""
+        phases, plan, kind = self.phases, self.plan, object if self.exact else float
+        workers = 1 if self.exact else useful_workers(phases, workers)
+        values_left = 0 if self.timer is None else self.depth
+        values_shelf = make_shelf(phases, plan, max(values_left, 1), values_left)
+        outputs = bellman.Outputs(
+            policy=np.zeros((self.bits, self.policy_shelf.blocks), np.uint8),
+            policy_shelf=self.policy_shelf,
+            values=np.zeros((2, values_shelf.blocks * LANES), kind),
+            values_shelf=values_shelf,
+            values_left=values_left,
+            tolerance=number(TIE_TOLERANCE, self.exact),
+            forbidden=number(-(2**1023), self.exact),
+        )
+        slabs, scratch = int(plan.slab_end[-1, 0]), 3 * plan.scratch_size
+        memory = aligned_zeros((slabs + workers * scratch + LANES,), kind)
+        terms = self.model.terms(self.root, self.horizon, self.exact)
+        solve_tile = bellman.solve_tile if self.exact else bellman.compiled_solve_tile
+        desks = [
+            bellman.Desk(aligned_zeros((TERMS * width(self.horizon),), kind), slabs + i * scratch)
+            for i in range(workers)
+        ]
+        Pipeline(phases, workers, _EXACT_SLOWDOWN if self.exact else 1).run(
+            [partial(solve_tile, plan, terms, memory, outputs, desk) for desk in desks],
+            f"Solving {self.horizon} steps",
+        )
+        return Solution(self, outputs.policy, outputs.values, values_shelf)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What a job kept. A loaded one has its policy only."""
+
+    job: Job
+    policy: np.ndarray
+    values: np.ndarray | None = None
+    values_shelf: Shelf | None = None
+
+    def probability(self, state: Any, steps_left: int) -> float:
+        """The optimal probability of action 1, or NaN for a state that was not solved."""
+        job = self.job
+        place = lookup.place_of(job.plan, job.policy_shelf, job.root, state, steps_left)
+        return lookup.probability_at(job.plan, self.policy, place)
+
+    def probabilities(self, states: np.ndarray, steps_left: int) -> np.ndarray:
+        """`probability` for each row."""
+        job, found = self.job, np.empty(len(states))
+        policy, shelf = self.policy, job.policy_shelf
+        lookup.find_probabilities(job.plan, shelf, policy, job.root, states, steps_left, found)
+        return found
+
+    def root_values(self) -> tuple[Any, Any]:
+        """The two actions' values at the root."""
+        assert self.job.timer is not None
+        state = (*self.job.root, self.job.timer + 1)
+        assert self.values_shelf is not None
+        place = lookup.place_of(self.job.plan, self.values_shelf, state, state, self.job.depth)
+        zero, one = self._values_at(np.array([place]), np.array([self.job.timer]))[0].tolist()
+        return zero, one
+
+    def root_action(self) -> int:
+        """The optimal action at the root, for a job that kept no policy."""
+        zero, one = self.root_values()
+        return int(one - zero > TIE_TOLERANCE * max(abs(zero), abs(one)))
+
+    def action_values(self, states: np.ndarray) -> np.ndarray:
+        """The two actions' values for each row, all with `depth` steps left."""
+        job, places = self.job, np.empty(len(states), np.int64)
+        assert self.values_shelf is not None
+        lookup.find_places(job.plan, self.values_shelf, job.root, states, job.depth, places)
+        return self._values_at(places, job.model.timers_of(states))
+
+    def _values_at(self, places: np.ndarray, timers: np.ndarray) -> np.ndarray:
+        assert self.values is not None
+        chain = self.job.plan.chain
+        values = self.values.T[places] + 0  # adding 0 turns -0.0 into 0.0
+        if self.job.exact:
+            values = np.vectorize(lambda x: Fraction(int(x.numer()), int(x.denom())), "O")(values)
+        values[timers < chain.first_restart, 1] = -np.inf
+        return np.asarray(values if chain.restart_action == 1 else values[:, ::-1])

@@ -1,0 +1,52 @@
+"""Rows: the numbers of the count cells s_a = 0..n_a that share n_a, n_b and s_b.
+
+For each row of cells, a model writes the terms below. It may keep each cell's values in a unit
+of that cell's own, chosen so that they never underflow. A weight then converts units as well.
+"""
+
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+LANES = 8
+
+# The weights of the four bits that can be observed next.
+FAILURE_A, SUCCESS_A, FAILURE_B, SUCCESS_B = range(4)
+PRICE = 4  # of a restart that observes nothing
+REWARD = 5  # for reaching the cell before the last step
+LAST_REWARD = 6  # for reaching it at the last step
+UNIT = 7  # true value = kept value x UNIT / lift
+TERMS = 8
+
+Size = TypeVar("Size", int, np.ndarray)
+
+
+class Terms(Protocol):
+    """A model's tables, as a NamedTuple whose `write` compiles. Counts start at the root's."""
+
+    @property
+    def discount(self) -> Any: ...
+
+    @property
+    def payoff(self) -> Any:
+        """What each success earns, in kept units, or None."""
+
+    @property
+    def lift(self) -> Any:
+        """A common factor of all kept values."""
+
+    def write(self, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:
+        """Fill `rows` by `store_term`. Padding must be finite. For one s_b, n_a only falls."""
+
+
+def width(n_a: Size) -> Size:
+    """The length of a row, padded to whole lanes."""
+    return (n_a // LANES + 1) * LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line, so that no load of a padded row straddles two."""
+    size = int(np.prod(shape))
+    spare: np.ndarray = np.zeros(size + LANES, dtype)
+    start = int(-spare.ctypes.data // 8 % LANES)
+    return spare[start : start + size].reshape(shape)

@@ -1,0 +1,102 @@
+"""The exact law of a policy's run, step by step. Nothing is sampled or pruned."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dp.flow import Layer, advance
+from dp.model import Model
+from dp.protocol import Policy, ask
+from dp.recall import Recalls, unpack
+from exactlearn_core.errors import TooLargeError
+from exactlearn_core.limits import require_memory
+from exactlearn_core.progress import progress
+
+MAX_HORIZON = 10_000
+_BYTES_PER_NODE, _BYTES_PER_CELL, _BYTES_PER_RECALL = 60, 350, 600
+
+Chances = Callable[[np.ndarray], np.ndarray]
+
+
+class Law(NamedTuple):
+    """The distribution of the counts."""
+
+    counts: np.ndarray
+    mass: np.ndarray
+
+
+@dataclass(frozen=True)
+class Step:
+    """What happens in one step."""
+
+    flows: np.ndarray  # [action taken, event]: its probability
+    after: Law
+    _model: Model
+    _layer: Layer
+    _recalls: Recalls
+    _asks_one: np.ndarray
+
+    def nodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The states in which it begins, their probabilities, and that of action 1 in each.
+
+        Under a window, a state is repeated for each recall that goes with it.
+        """
+        return _states(self._model, self._layer, self._recalls), self._layer.mass, self._asks_one
+
+
+def _states(model: Model, layer: Layer, recalls: Recalls) -> np.ndarray:
+    counts = unpack(layer.cells.repeat(np.diff(layer.first_node)))
+    return model.states_at(counts, recalls.timers[layer.recalls])
+
+
+def walk(model: Model, policy: Policy, horizon: int, chances: Chances) -> Iterator[Step]:
+    """Follow `policy` in a world where bits have these `chances`, as in `Model.chances`."""
+    if horizon > MAX_HORIZON:
+        raise TooLargeError(f"horizon {horizon:,} is too long; at most {MAX_HORIZON} may fit")
+    events = policy.events if policy.events is not None and policy.events < horizon - 1 else None
+    recalls = Recalls.at_start(model, events, horizon)
+    layer = Layer(np.zeros(1, np.int64), np.arange(2), np.zeros(1, np.int32), np.ones(1))
+    counts = unpack(layer.cells)
+    with progress(f"Evaluating {horizon} steps", horizon**4) as report:
+        for step in range(horizon):
+            job, remedy = f"step {step + 1} of this evaluation", f"horizon {step} would fit"
+            require_memory(job, len(recalls.timers) * _BYTES_PER_RECALL, remedy)
+            asks_one, is_taken = _decide(model, policy, events, step, layer, recalls)
+            next_recalls, following = recalls.after(model, is_taken, events, step, horizon)
+
+            branches = 2 * int(np.count_nonzero(asks_one) + np.count_nonzero(asks_one < 1))
+            room = min(branches, 5 * len(counts) * len(next_recalls.timers))
+            require_memory(job, room * _BYTES_PER_NODE + len(counts) * _BYTES_PER_CELL, remedy)
+            by_event = np.vstack([chances(counts), np.ones(len(counts))])
+            after, flows = advance(layer, asks_one, by_event, following, room)
+
+            counts, mass = unpack(after.cells), np.add.reduceat(after.mass, after.first_node[:-1])
+            yield Step(flows, Law(counts, mass), model, layer, recalls, asks_one)
+            layer, recalls = after, next_recalls
+            report((step + 1) ** 4)
+
+
+def _decide(
+    model: Model,
+    policy: Policy,
+    events: int | None,
+    step: int,
+    layer: Layer,
+    recalls: Recalls,
+) -> tuple[np.ndarray, np.ndarray]:
+    """By node, the probability of action 1; and by recall and action, whether it may be taken."""
+    may_act = model.move_table[recalls.timers, 1, 0]
+    if events is None:
+        states = _states(model, layer, recalls)
+        asks_one = ask(model, policy, states, step) * may_act[layer.recalls]
+        return asks_one, np.column_stack([np.ones_like(may_act), may_act]) > 0
+    is_reached = np.zeros(len(may_act), bool)
+    is_reached[layer.recalls] = True
+    reached = model.states_at(unpack(recalls.windows), recalls.timers)[is_reached]
+    states, inverse = np.unique(reached, axis=0, return_inverse=True)
+    by_recall = np.zeros(len(may_act))
+    by_recall[is_reached] = ask(model, policy, states, step)[inverse.ravel()] * may_act[is_reached]
+    is_taken = np.column_stack([by_recall < 1, by_recall > 0]) & is_reached[:, None]
+    return by_recall[layer.recalls], is_taken

@@ -1,0 +1,122 @@
+"""What a policy is, and how one is asked."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from dp.model import Model
+from dp.state import BanditState, State
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import whole_number
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """Anything that says how likely action 1 is. Whoever runs it supplies the counts."""
+
+    @property
+    def events(self) -> int | None:
+        """How many recent steps its counts cover; None for all."""
+
+    def probabilities(self, states: np.ndarray, step: int) -> Any:
+        """The probability of action 1 for each row of `states`, at a step numbered from 0."""
+
+
+PolicyLike = Policy | Callable[[Any, int], Any]
+
+
+@dataclass(frozen=True)
+class FunctionPolicy:
+    """A plain function ``(state, step) -> probability``."""
+
+    function: Callable[[Any, int], Any]
+    events: int | None = None
+
+    def probabilities(self, states: np.ndarray, step: int) -> np.ndarray:
+        state_type = State if states.shape[1] == len(State._fields) else BanditState
+        found = np.empty(len(states))
+        for i, state in enumerate(map(state_type._make, states.tolist())):
+            try:
+                answer = self.function(state, step)
+            except Exception as error:
+                error.add_note(f"The policy was asked about {state} at step {step}.")
+                raise
+            if not isinstance(answer, float | int) and not _is_one_number(answer):
+                raise _refusal(repr(answer), state, step)
+            found[i] = answer
+        return found
+
+
+def _is_one_number(answer: object) -> bool:
+    if isinstance(answer, np.ndarray | np.generic):
+        return answer.ndim == 0 and answer.dtype.kind in "biuf"
+    return isinstance(answer, numbers.Real)
+
+
+def as_policy(policy: PolicyLike) -> Policy:
+    """Return `policy` under the protocol, or say why it is none."""
+    if isinstance(policy, type):
+        raise InputError(f"policy is the class {policy.__name__}; pass an instance of it")
+    if isinstance(policy, Policy):
+        if policy.events is not None:
+            whole_number("the policy's events", policy.events, 0)
+        return policy
+    if callable(policy):
+        return FunctionPolicy(policy)
+    raise InputError(
+        "policy must be a function (state, step) -> probability, or have .events and "
+        f".probabilities(states, step), not {policy!r}"
+    )
+
+
+def policy_for(model: Model, policy: PolicyLike, horizon: int | None = None) -> Policy:
+    """Return `policy` under the protocol, if it can act in `model` for `horizon` steps.
+
+    It may have been made for other priors or rewards, but its states must mean the same.
+    """
+    policy = as_policy(policy)
+    own = getattr(policy, "model", None)
+    if isinstance(own, Model) and [m[0] for m in own.moves] != [m[0] for m in model.moves]:
+        raise InputError(f"the policy was made for {own}, whose states are not those of {model}")
+    if horizon is not None and isinstance(last := getattr(policy, "horizon", None), int):
+        check_step(horizon - 1, last)
+    return policy
+
+
+def check_step(step: int, horizon: int) -> int:
+    """Return `step` if a controller of this horizon acts at it."""
+    step = whole_number("step", step, 0)
+    if step >= horizon:
+        raise InputError(
+            f"step {step:,} is past this controller's horizon: it acts at steps 0 to "
+            f"{horizon - 1}; for longer runs use dp.Window(controller, events=...)"
+        )
+    return step
+
+
+def ask(model: Model, policy: Policy, states: np.ndarray, step: int) -> np.ndarray:
+    """The policy's probabilities of action 1, refused unless that is what they are."""
+    found = np.asarray(policy.probabilities(states.copy(), step))
+    if found.shape != (len(states),) or found.dtype.kind not in "biufO":
+        raise InputError(
+            f"the policy returned an array of shape {found.shape} and type {found.dtype} for "
+            f"{len(states):,} states, from {model.state_type(*states[0].tolist())}, at step "
+            f"{step}; it must return one probability for each"
+        )
+    if found.dtype.kind == "O":
+        found = np.array([x if _is_one_number(x) else np.nan for x in found])
+    found = found.astype(float)
+    if not (is_valid := (found >= 0) & (found <= 1)).all():
+        wrong = is_valid.argmin()
+        raise _refusal(str(found[wrong]), model.state_type(*states[wrong].tolist()), step)
+    return found
+
+
+def _refusal(answer: str, state: Any, step: int) -> InputError:
+    return InputError(
+        f"the policy returned {answer} for {state} at step {step}; "
+        "it must return one probability, from 0 to 1"
+    )

@@ -1,0 +1,103 @@
+"""Optimal values and controllers."""
+
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from dp.controller import Controller
+from dp.model import Model, check_model
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import whole_number
+from exactlearn_core.workers import count_workers
+
+if TYPE_CHECKING:
+    from dp.engine.job import Job
+
+
+class Start(NamedTuple):
+    value: float | Fraction
+    first_action: Any
+
+
+def optimal_value(
+    model: Model, horizon: int, *, exact: bool = False, n_jobs: int | None = None
+) -> float | Fraction:
+    """The greatest expected reward over `horizon` steps. No policy is kept.
+
+    Args:
+        model: The problem to solve.
+        horizon: The number of steps.
+        exact: Compute in rationals and return a Fraction. The model's values must be rational.
+        n_jobs: Threads to use; by default as in `joblib.parallel_config`, else all cores.
+            The result is the same, bit for bit, for any number.
+
+    Raises:
+        TooLargeError: Before it starts, if it would not fit in memory.
+
+    >>> from dp import Contingency
+    >>> round(optimal_value(Contingency(), 50), 10)
+    -27.3198808085
+    >>> optimal_value(Contingency(objective="accuracy"), 12, exact=True)
+    Fraction(6719, 10080)
+    """
+    return solve_start(model, horizon, exact=exact, n_jobs=n_jobs).value
+
+
+def solve_start(
+    model: Model, horizon: int, *, exact: bool = False, n_jobs: int | None = None
+) -> Start:
+    """`optimal_value`, with the optimal first action."""
+    job, workers = _admit(model, horizon, exact, n_jobs, keeps_policy=False)
+    solution = job.run(workers)
+    return Start(max(solution.root_values()), model.action_type(solution.root_action()))
+
+
+def solve(
+    model: Model, horizon: int, *, exact: bool = False, n_jobs: int | None = None
+) -> Controller:
+    """The optimal controller for `horizon` steps. The arguments are those of `optimal_value`.
+
+    >>> from dp import Contingency, State
+    >>> controller = solve(Contingency(), 12)
+    >>> controller.action(State(0, 0, 3, 1, z=5), steps_left=4).name
+    'VOCALIZE'
+    """
+    job, workers = _admit(model, horizon, exact, n_jobs, keeps_policy=True)
+    solution = job.run(workers)
+    return Controller(model, job.horizon, max(solution.root_values()), solution)
+
+
+def check_solvable(
+    model: Model,
+    horizon: int,
+    *,
+    exact: bool = False,
+    n_jobs: int | None = None,
+    keeps_policy: bool = True,
+) -> None:
+    """Raise what `solve` would raise, or `optimal_value` if no policy is kept, without solving."""
+    _admit(model, horizon, exact, n_jobs, keeps_policy)
+
+
+def _admit(
+    model: Model, horizon: int, exact: bool, n_jobs: int | None, keeps_policy: bool
+) -> tuple["Job", int]:
+    check_model(model)
+    horizon, workers = whole_number("horizon", horizon, 1), count_workers(n_jobs)
+    if not isinstance(exact, bool | np.bool_):
+        raise InputError(f"exact must be True or False, not {exact!r}")
+    if exact:
+        model.require_rational()
+    from dp.engine.job import Job
+
+    job = Job.from_state(
+        model,
+        model.start,
+        horizon,
+        keeps_policy=keeps_policy,
+        value_only=not keeps_policy,
+        exact=exact,
+    )
+    job.require_room(workers)
+    return job, workers

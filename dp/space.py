@@ -1,0 +1,102 @@
+"""The states that can be reached from the start."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from dp.model import Model, check_model
+from dp.reach import Spans, spans_by_clock
+from exactlearn_core import limits
+from exactlearn_core.errors import TooLargeError
+from exactlearn_core.numbers import whole_number
+
+# Steps x timers that are followed, in about a second.
+MAX_FOLLOWED = 500_000
+_BYTES_PER_STATE = 128
+
+
+def count_states(model: Model, horizon: int) -> int:
+    """The number of reachable states, summed over steps 0 to `horizon`, without listing them.
+
+    >>> from dp import Contingency
+    >>> count_states(Contingency(), 12)
+    10479
+    """
+    return sum(count_states_by_step(model, horizon))
+
+
+def count_states_by_step(model: Model, horizon: int) -> list[int]:
+    """The number of reachable states at each of the steps 0 to `horizon`."""
+    counts = []
+    # Cells of a that earlier clocks leave to be split on b, and their splits: one more each step.
+    with_b = splits = 0
+    for spans in _spans(model, "horizon", whole_number("horizon", horizon, 1)):
+        cells = [0, 0]
+        for (_, has_b), (least, most) in spans.items():
+            cells[has_b] += _triangle(most + 1) - _triangle(least)
+        splits += with_b
+        counts.append(cells[False] + splits)
+        with_b, splits = with_b + cells[True], splits + cells[True]
+    return counts
+
+
+def states(model: Model, step: int) -> np.ndarray:
+    """The states that can be reached in `step` steps, as rows (s_a, f_a, s_b, f_b, z).
+
+    Rows are ordered by z, then by the numbers of bits n_b and n_a, then by s_a and s_b.
+
+    >>> from dp import Contingency
+    >>> states(Contingency(), step=1).tolist()
+    [[0, 0, 0, 0, 1], [0, 0, 0, 1, 5], [0, 0, 1, 0, 5]]
+    """
+    step = whole_number("step", step, 0)
+    require_room_for_states(model, step, _BYTES_PER_STATE)
+    sizes = np.array(
+        [
+            (timer, n_a, n_b)
+            for timer, n_b, least, most in sorted(_blocks(model, step))
+            for n_a in range(least, most + 1)
+        ]
+    )
+    cells = (sizes[:, 1] + 1) * (sizes[:, 2] + 1)
+    timers, n_a, n_b = sizes.repeat(cells, axis=0).T
+    s_a, s_b = np.divmod(np.arange(len(timers)) - (cells.cumsum() - cells).repeat(cells), n_b + 1)
+    return model.states_at(np.column_stack([s_a, n_a - s_a, s_b, n_b - s_b]), timers)
+
+
+def require_room_for_states(model: Model, step: int, bytes_each: int) -> float:
+    """The memory that a step's states take. Refuses too much, naming the step that would fit."""
+    check_model(model)
+
+    def size(at: int) -> float:
+        is_countable = (at + 1) * len(model.moves) <= MAX_FOLLOWED
+        return count_states_by_step(model, at + 1)[at] * bytes_each if is_countable else np.inf
+
+    budget = limits.memory_budget() if step > 12 else np.inf
+    if (fits := limits.largest_fitting(size, budget, step)) < step:
+        raise TooLargeError(
+            f"the states of step {step:,} need more than the {limits.format_bytes(budget)} of "
+            f"memory available; step {fits} would fit, and count_states counts without listing"
+        )
+    return size(step)
+
+
+def _spans(model: Model, name: str, steps: int) -> Iterator[Spans]:
+    check_model(model)
+    if steps > (most := MAX_FOLLOWED // len(model.moves)):
+        raise TooLargeError(f"{name} {steps:,} is too large to count; {name} {most} would fit")
+    start = model.timers_of(np.array([model.start])).tolist()
+    return islice(spans_by_clock(model.moves, start), steps + 1)
+
+
+def _blocks(model: Model, step: int) -> Iterator[tuple[int, int, int, int]]:
+    """The timer, n_b, and least and greatest n_a of the states of one step."""
+    for clock, spans in enumerate(_spans(model, "step", step)):
+        for (timer, has_b), (least, most) in spans.items():
+            if has_b == (clock < step):
+                yield timer, step - clock, least, most
+
+
+def _triangle(n: int) -> int:
+    return n * (n + 1) // 2
