@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from exactlearn.commands import solve, states
 from exactlearn_core.errors import InputError, TooLargeError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -12,6 +13,10 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 @app.callback()
 def overview() -> None:
     """Exact answers where researchers now simulate."""
+
+
+app.command()(solve.solve)
+app.command()(states.states)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -42,3 +42,18 @@ Plot = Annotated[
     ),
 ]
 Jobs = Annotated[int | None, typer.Option(help="Number of workers.  [default: all cores]")]
+Horizons = Annotated[
+    list[int] | None,
+    typer.Option(
+        parser=parse_count, metavar="STEPS", help="Number of steps; repeat it for several."
+    ),
+]
+Exact = Annotated[bool, typer.Option("--exact", help="Compute in rationals.")]
+Save = Annotated[
+    Path | None,
+    typer.Option(
+        dir_okay=False,
+        callback=writable,
+        help="Save the controller. With several horizons, NAME.ext becomes NAME-12.ext and so on.",
+    ),
+]

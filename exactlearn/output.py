@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,6 +42,14 @@ def print_rows(form: Format, header: Sequence[str], rows: Rows) -> None:
     (_print_csv if form is Format.CSV else _print_table)(header, rows)
 
 
+def print_records(form: Format, records: list[dict[str, Any]], **context: Any) -> None:
+    """Print a row for each record. JSON has them under "results", beside the `context`."""
+    if form is Format.JSON:
+        print_json({**context, "results": records})
+    else:
+        print_rows(form, list(records[0]), (list(record.values()) for record in records))
+
+
 def _print_csv(header: Sequence[str], rows: Rows) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)
@@ -49,7 +58,10 @@ def _print_csv(header: Sequence[str], rows: Rows) -> None:
 
 def _print_table(header: Sequence[str], rows: Rows) -> None:
     # Padded by hand: Rich takes a second per 2,000 rows, and wraps or cuts long exact numbers.
-    lines = [[name.replace("_", " ") for name in header], *(list(map(_cell, row)) for row in rows)]
+    lines = [
+        [re.sub(r"(?<=\w\w)_", " ", name) for name in header],
+        *(list(map(_cell, row)) for row in rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     sys.stdout.writelines("  ".join(map(str.rjust, line, widths)) + "\n" for line in lines)
 

@@ -1,0 +1,51 @@
+"""Solving a model at several horizons, as the solve and bandit commands do."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import dp
+from exactlearn.output import picture
+
+
+def solve_all(
+    model: dp.Model,
+    horizons: list[int],
+    exact: bool,
+    jobs: int | None,
+    save: Path | None,
+    plot: Path | None,
+    keep: bool = False,
+) -> list[tuple[dict[str, Any], dp.Controller | None]]:
+    """A record of each horizon's solve, and its controller if one was needed."""
+    keep = keep or bool(save or plot)
+    solved: dict[int, tuple[dict[str, Any], dp.Controller | None]] = {}
+    for horizon in horizons:
+        dp.check_solvable(model, horizon, exact=exact, n_jobs=jobs, keeps_policy=keep)
+    dp.optimal_value(model, 1, exact=exact, n_jobs=jobs)  # loading the kernel is not timed
+    for horizon in dict.fromkeys(horizons):
+        began = time.perf_counter()
+        controller = dp.solve(model, horizon, exact=exact, n_jobs=jobs) if keep else None
+        start = controller or dp.solve_start(model, horizon, exact=exact, n_jobs=jobs)
+        record = {
+            "horizon": horizon,
+            "value": start.value,
+            "first_action": start.first_action.name.lower(),
+            "states": dp.count_states(model, horizon),
+            "seconds": round(time.perf_counter() - began, 4),
+        }
+        solved[horizon] = record, controller
+        if save and controller:
+            is_alone = len(set(horizons)) == 1
+            controller.save(save if is_alone else save.with_stem(f"{save.stem}-{horizon}"))
+    if plot:
+        _plot([controller for _, controller in solved.values() if controller], plot)
+    return list(solved.values())
+
+
+def _plot(controllers: list[dp.Controller], path: Path) -> None:
+    with picture(path, (11, 3.5 * len(controllers))) as figure:
+        rows = figure.subplots(len(controllers), 2, squeeze=False, width_ratios=(2, 1))
+        for controller, (left, right) in zip(controllers, rows, strict=True):
+            controller.plot(left)
+            controller.plot_decisions(right)
