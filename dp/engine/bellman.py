@@ -164,7 +164,7 @@ def _back_up(
             restart = load(memory, after_silence + s) - load_term(rows, PRICE, s)
             rival = restart if own >= first_restart else minimum(restart, outputs.forbidden)
             store(memory, own, load_term(rows, REWARD, s) + discount * maximum(advance, rival))
-            _keep(outputs, keeps, shelved, own, advance, rival, terms, rows, s)
+            _keep(outputs, keeps, shelved, own, advance, rival, terms, rows, cells, s)
 
     unvisited = silent_start + start - silent_stop
     shelved = _shelf_offsets(plan, outputs, cells, clock, now + unvisited * row)
@@ -182,7 +182,7 @@ def _back_up(
             advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
             rival = restart if own >= first_restart else minimum(restart, outputs.forbidden)
             store(memory, own, reward + discount * maximum(advance, rival))
-            _keep(outputs, keeps, shelved, own, advance, rival, terms, rows, s)
+            _keep(outputs, keeps, shelved, own, advance, rival, terms, rows, cells, s)
             own, failure = own + row, failure + row_a
 
         # The last timer advances by a bit on b.
@@ -192,7 +192,7 @@ def _back_up(
             worth = reward + discount * maximum(advance, restart)
             store(memory, own, worth)
             store(memory, slab + s, worth)
-            _keep(outputs, keeps, shelved, own, advance, restart, terms, rows, s)
+            _keep(outputs, keeps, shelved, own, advance, restart, terms, rows, cells, s)
 
 
 @inlined
@@ -215,16 +215,18 @@ def _keep(
     restart: Lanes,
     terms: Terms,
     rows: np.ndarray,
+    cells: _Cells,
     s: int,
 ) -> None:
     """Shelve the decisions and the values of eight states, as far as `keeps` asks for them."""
     if keeps[0]:
         block = np.uintp((shelved[0] + own) // LANES)  # unsigned spares a test for wraparound
+        unpadded = 255 >> max(s + LANES - 1 - cells.n_a, 0)
         # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
         margin = outputs.tolerance * abs(restart)
-        outputs.policy[0, block] = exceeds(restart - margin, advance)
+        outputs.policy[0, block] = exceeds(restart - margin, advance) & unpadded
         if len(outputs.policy) > 1:
-            outputs.policy[1, block] = exceeds(advance, restart + margin)
+            outputs.policy[1, block] = exceeds(advance, restart + margin) & unpadded
     if keeps[1]:
         unit = load_term(rows, UNIT, s)
         store(outputs.values, (0, shelved[1] + own), advance / terms.lift * unit)

@@ -36,7 +36,7 @@ class Terms(Protocol):
         """A common factor of all kept values."""
 
     def write(self, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:
-        """Fill `rows` by `store_term`. Padding must be finite. For one s_b, n_a only falls."""
+        """Fill `rows` by `store_term`. Calls for one (n_b, s_b) come together, n_a falling."""
 
 
 def width(n_a: Size) -> Size:
@@ -49,4 +49,4 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     size = int(np.prod(shape))
     spare: np.ndarray = np.zeros(size + LANES, dtype)
     start = int(-spare.ctypes.data // 8 % LANES)
-    return spare[start : start + size].reshape(shape)
+    return np.reshape(spare[start : start + size], shape)
