@@ -33,10 +33,10 @@ class Beta(NamedTuple):
     def after(self, successes: int, failures: int) -> "Beta":
         return Beta(self.successes + successes, self.failures + failures)
 
-    def outcome_probabilities(self, successes: Any, failures: Any) -> np.ndarray:
-        """The probabilities that the next bit is a failure and a success, after these counts."""
+    def outcome_probabilities(self, successes: Any, failures: Any, weight: Any = 1) -> np.ndarray:
+        """The probabilities of a failure and of a success after these counts, times `weight`."""
         both = np.array([self.failures + failures, self.successes + successes])
-        return np.asarray(both / (both[0] + both[1]))
+        return np.asarray(both * (weight / (both[0] + both[1])))
 
     def log_evidence(self, successes: Any, failures: Any) -> Any:
         """The log probability of one sequence with these counts, which may be arrays."""

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dp.beliefs import Beliefs, Objective
 from dp.beta import Beta
 from dp.model import COUNT_A, COUNT_B, SILENT, Counts, Model, Move, Moves, Words, check_counts
 from dp.state import Action, State
@@ -24,14 +24,6 @@ Number = float | Fraction | str
 
 # The log-odds of certainty. A finite number keeps 0 x log 0 at 0.
 _CERTAIN = 1e15
-
-
-class Objective(StrEnum):
-    """What a controller maximises."""
-
-    ENTROPY = "entropy"
-    FINAL_ENTROPY = "final-entropy"
-    ACCURACY = "accuracy"
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -148,11 +140,15 @@ class Contingency(Model):
 
     def posterior(self, s_a: int, f_a: int, s_b: int, f_b: int) -> float:
         """The probability that an agent is present, given the counts (the paper's Eq. 2)."""
-        return float(logistic(self.log_odds(*check_counts(s_a, f_a, s_b, f_b))))
+        return self.posterior_of_checked(*check_counts(s_a, f_a, s_b, f_b))
+
+    def posterior_of_checked(self, s_a: int, f_a: int, s_b: int, f_b: int) -> float:
+        log_odds = self.log_odds(s_a, f_a, s_b, f_b)
+        return math.exp(min(log_odds, 0)) / (1 + math.exp(-abs(log_odds)))
 
     def log_odds(self, s_a: Any, f_a: Any, s_b: Any, f_b: Any) -> Any:
         """log(P / (1 - P)) of the posterior, for counts that may be arrays."""
-        agent, background = self._priors
+        agent, background = self.float_priors
         present = agent.log_evidence(s_a, f_a) + background.log_evidence(s_b, f_b)
         return self._prior_log_odds + (present - background.log_evidence(s_a + s_b, f_a + f_b))
 
@@ -163,7 +159,7 @@ class Contingency(Model):
         return present / ((1 - self.p_present) * background(s_a + s_b, f_a + f_b))
 
     @cached_property
-    def _priors(self) -> tuple[Beta, Beta]:
+    def float_priors(self) -> tuple[Beta, Beta]:
         return self.agent_prior.in_floats(), self.background_prior.in_floats()
 
     @cached_property
@@ -173,22 +169,8 @@ class Contingency(Model):
             return _CERTAIN if present else -_CERTAIN
         return math.log(present.numerator) - math.log(absent.numerator)
 
-    def chances(self, counts: np.ndarray) -> np.ndarray:
-        s_a, f_a, s_b, f_b = counts.T
-        agent, background = self._priors
-        log_odds = self.log_odds(s_a, f_a, s_b, f_b)
-        present = agent.outcome_probabilities(s_a, f_a), background.outcome_probabilities(s_b, f_b)
-        absent = logistic(-log_odds) * background.outcome_probabilities(s_a + s_b, f_a + f_b)
-        return np.concatenate(logistic(log_odds) * np.array(present) + absent)
-
-    def reward(self, counts: np.ndarray, last: bool) -> np.ndarray:
-        if not last and self.objective is not Objective.ENTROPY:
-            return np.zeros(len(counts))
-        certainty = np.abs(self.log_odds(*counts.T))
-        if self.objective is Objective.ACCURACY:
-            return np.asarray(logistic(certainty))
-        doubt = np.exp(-certainty)
-        return np.asarray(0 - np.log1p(doubt) - certainty * doubt / (1 + doubt))
+    def cells(self, counts: np.ndarray) -> Beliefs:
+        return Beliefs(self, counts, self.log_odds(*counts.T))
 
     def gain(self, actions: np.ndarray, successes: np.ndarray) -> np.ndarray:
         return np.asarray(-float(self.vocalization_cost) * actions)
@@ -209,8 +191,3 @@ class Contingency(Model):
                 f"the {self.objective} objective sums logarithms, so its value is not rational; "
                 "exact values need the accuracy objective"
             )
-
-
-def logistic(log_odds: Any) -> Any:
-    """The probability with these log-odds, without overflow."""
-    return np.exp(np.minimum(log_odds, 0)) / (1 + np.exp(-np.abs(log_odds)))

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dp.contingency import Contingency, Objective
+from dp.beliefs import Objective
+from dp.contingency import Contingency
 from dp.engine import rows as term
 from dp.engine.lanes import Lanes, load, load_term, maximum, minimum, power_of_two, store_term
 from dp.engine.rows import LANES

@@ -1,13 +1,13 @@
 """The exact law of a policy's run, step by step. Nothing is sampled or pruned."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dp.flow import Layer, advance
-from dp.model import Model
+from dp.model import EVENTS, Model
 from dp.protocol import Policy, ask
 from dp.recall import Recalls, unpack
 from exactlearn_core.errors import TooLargeError
@@ -17,14 +17,15 @@ from exactlearn_core.progress import progress
 MAX_HORIZON = 10_000
 _BYTES_PER_NODE, _BYTES_PER_CELL, _BYTES_PER_RECALL = 60, 350, 600
 
-Chances = Callable[[np.ndarray], np.ndarray]
-
 
 class Law(NamedTuple):
     """The distribution of the counts."""
 
-    counts: np.ndarray
+    cells: Any  # as from `Model.cells`
     mass: np.ndarray
+
+    def mean(self, values: np.ndarray) -> float:
+        return float((self.mass * values).sum())
 
 
 @dataclass(frozen=True)
@@ -51,14 +52,16 @@ def _states(model: Model, layer: Layer, recalls: Recalls) -> np.ndarray:
     return model.states_at(counts, recalls.timers[layer.recalls])
 
 
-def walk(model: Model, policy: Policy, horizon: int, chances: Chances) -> Iterator[Step]:
-    """Follow `policy` in a world where bits have these `chances`, as in `Model.chances`."""
+def walk(
+    model: Model, policy: Policy, horizon: int, chances: np.ndarray | None = None
+) -> Iterator[Step]:
+    """Follow `policy` where the four kinds of bit have these `chances`, or else the model's."""
     if horizon > MAX_HORIZON:
         raise TooLargeError(f"horizon {horizon:,} is too long; at most {MAX_HORIZON} may fit")
     events = policy.events if policy.events is not None and policy.events < horizon - 1 else None
     recalls = Recalls.at_start(model, events, horizon)
     layer = Layer(np.zeros(1, np.int64), np.arange(2), np.zeros(1, np.int32), np.ones(1))
-    counts = unpack(layer.cells)
+    cells = model.cells(unpack(layer.cells))
     with progress(f"Evaluating {horizon} steps", horizon**4) as report:
         for step in range(horizon):
             job, remedy = f"step {step + 1} of this evaluation", f"horizon {step} would fit"
@@ -67,13 +70,15 @@ def walk(model: Model, policy: Policy, horizon: int, chances: Chances) -> Iterat
             next_recalls, following = recalls.after(model, is_taken, events, step, horizon)
 
             branches = 2 * int(np.count_nonzero(asks_one) + np.count_nonzero(asks_one < 1))
-            room = min(branches, 5 * len(counts) * len(next_recalls.timers))
-            require_memory(job, room * _BYTES_PER_NODE + len(counts) * _BYTES_PER_CELL, remedy)
-            by_event = np.vstack([chances(counts), np.ones(len(counts))])
+            room = min(branches, 5 * len(layer.cells) * len(next_recalls.timers))
+            require_memory(job, room * _BYTES_PER_NODE + len(layer.cells) * _BYTES_PER_CELL, remedy)
+            by_event = np.ones((len(EVENTS), len(layer.cells)))
+            by_event[:-1] = cells.chances() if chances is None else chances[:, None]
             after, flows = advance(layer, asks_one, by_event, following, room)
 
-            counts, mass = unpack(after.cells), np.add.reduceat(after.mass, after.first_node[:-1])
-            yield Step(flows, Law(counts, mass), model, layer, recalls, asks_one)
+            cells = model.cells(unpack(after.cells))
+            law = Law(cells, np.add.reduceat(after.mass, after.first_node[:-1]))
+            yield Step(flows, law, model, layer, recalls, asks_one)
             layer, recalls = after, next_recalls
             report((step + 1) ** 4)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 COUNT_A, COUNT_B, SILENT = range(3)
 MAX_COUNT = 10**9
+# Values that are relatively closer than this are tied.
+TIE_TOLERANCE = Fraction(1, 10**12)
 
 # What a step can add to the counts: a failure or a success on a, the same on b, or nothing.
 EVENTS = np.array([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0], [0, 0, 0, 0]])
@@ -54,6 +56,16 @@ class Outcomes(NamedTuple):
     reward: np.ndarray
 
 
+class Cells(Protocol):
+    """What a model says of an array of counts."""
+
+    def chances(self) -> np.ndarray:
+        """By event and row, the event's probability if the next bit is of its kind."""
+
+    def reward(self, last: bool) -> np.ndarray:
+        """By row, the reward for reaching it."""
+
+
 class Words(NamedTuple):
     """How plots speak of a model."""
 
@@ -73,6 +85,7 @@ class Model(ABC):
 
     state_type: ClassVar[Any]
     action_type: ClassVar[type[IntEnum]]
+    discount: Fraction = Fraction(1)
     words: ClassVar[Words]
     splits_ties: ClassVar[bool]
     """Whether a tie takes each action with probability 1/2. If not, it takes action 0."""
@@ -93,12 +106,8 @@ class Model(ABC):
         """The state at step 0."""
 
     @abstractmethod
-    def chances(self, counts: np.ndarray) -> np.ndarray:
-        """By event and row of counts, its probability if the next bit is of its kind."""
-
-    @abstractmethod
-    def reward(self, counts: np.ndarray, last: bool) -> np.ndarray:
-        """For each row of counts, the reward for reaching it."""
+    def cells(self, counts: np.ndarray) -> Cells:
+        """What follows from each row of counts."""
 
     @abstractmethod
     def gain(self, actions: np.ndarray, successes: np.ndarray) -> np.ndarray:
@@ -169,9 +178,9 @@ class Model(ABC):
         taken, timers, channels = self.move_table[self.timers_of(rows), self.check_action(action)].T
         source, bit = np.nonzero(channels[:, None] + [0, 1] <= SILENT)  # silence has no success
         event = 2 * channels[source] + bit
-        chances = np.vstack([self.chances(rows[:, :4]), np.ones(len(rows))])[event, source]
+        chances = np.vstack([self.cells(rows[:, :4]).chances(), np.ones(len(rows))])[event, source]
         counts = rows[source, :4] + EVENTS[event]
-        reward = self.reward(counts, last) + self.gain(taken[source], bit)
+        reward = self.cells(counts).reward(last) + self.gain(taken[source], bit)
         return Outcomes(source, chances, self.states_at(counts, timers[source]), reward)
 
     def to_dict(self) -> dict[str, Any]:

@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
+from dp.contingency import Contingency
 from dp.controller import Controller
 from dp.forward import Step, walk
 from dp.model import COUNT_B
+from dp.replays import Replay
 from exactlearn_core.plotting import BLUE, GREY, ORANGE, RED, axes_or_new
 
 _DROWNED = "#7F3800"
@@ -69,5 +71,27 @@ def plot_decisions(controller: Controller, ax: Axes | None) -> Axes:
     return ax
 
 
+def plot_replay(replay: Replay, model: Contingency, ax: Axes | None) -> Axes:
+    ax, steps = axes_or_new(ax, (8, 4)), np.arange(len(replay.actions))
+    ax.axhline(0.5, color=GREY, linewidth=1)
+    ax.plot(steps, replay.posterior, color="black", marker="." if len(steps) <= 100 else "")
+    in_agent_period = replay.states[:, 4] < len(model.moves)
+    marks = {
+        "vocalized": (replay.actions == 1, RED),
+        "advised to": (replay.advised == 1, ORANGE),
+        "response heard": ((replay.heard == 1) & in_agent_period, BLUE),
+        "background heard": ((replay.heard == 1) & ~in_agent_period, "grey"),
+    }
+    heights = -0.1 * np.arange(1, len(marks) + 1)
+    style: dict[str, Any] = {"markersize": 9, "alpha": np.clip(500 / len(steps), 0.01, 1)}
+    for height, (is_marked, colour) in zip(heights, marks.values(), strict=True):
+        at = steps[is_marked]
+        ax.plot(at, np.full(len(at), height), "|", color=colour, rasterized=len(at) > 1000, **style)
+    ax.set_yticks([*heights, 0, 0.5, 1], [*marks, "0", "0.5", "1"])
+    ax.set(xlabel="step", ylim=(-0.48, 1.03), title="Probability that an agent is present")
+    ax.locator_params("x", integer=True)
+    return ax
+
+
 def _own_run(controller: Controller) -> Iterator[Step]:
-    return walk(controller.model, controller, controller.horizon, controller.model.chances)
+    return walk(controller.model, controller, controller.horizon)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dp.engine.job import Job
+from dp.engine.job import Job, Solution
 from dp.model import Model
 from exactlearn_core.workers import count_workers
 
@@ -23,10 +23,13 @@ class Answer(NamedTuple):
 @lru_cache(maxsize=2**16)
 def answer(model: Model, state: Any, steps_left: int, exact: bool = False) -> Answer:
     """Solve from one state."""
-    job, workers = Job.from_state(model, state, steps_left, exact=exact), count_workers(None)
-    job.require_room(workers, "steps_left")
-    solution = job.run(workers)
+    solution = _run(Job.from_state(model, state, steps_left, exact=exact))
     return Answer(solution.probability(state, steps_left), solution.root_values())
+
+
+def cover(model: Model, bits: int, steps_left: int, exact: bool) -> Solution:
+    """Solve for every state that has at most so many bits, reachable or not."""
+    return _run(Job(model, (0, 0, 0, 0), None, bits + steps_left, steps_left, exact=exact))
 
 
 def probabilities(
@@ -36,23 +39,23 @@ def probabilities(
     if len(states) <= 1:
         rows = map(tuple, states.tolist())
         return np.array([answer(model, row, steps_left, exact).probability for row in rows])
-    counts = states[:, :4]
-    root = counts.min(axis=0)
-    spread = int((counts - root).sum(axis=1).max())
+    root = tuple(int(column.min()) for column in states[:, :4].T)
+    spread = int((states[:, :4] @ np.ones(4, int)).max()) - sum(root)
     if spread + steps_left <= _MAX_SHARED_HORIZON:
-        shared = Job(
-            model, tuple(root.tolist()), None, spread + steps_left, steps_left, exact=exact
-        )
+        shared = Job(model, root, None, spread + steps_left, steps_left, exact=exact)
         alone = Job.from_state(model, states[0].tolist(), steps_left).phases.total_work
         work_alone = len(states) * (alone + (0 if exact else _SETUP_WORK))
-        workers = count_workers(None)
-        is_small = shared.bytes_needed(workers) <= _MAX_SHARED_BYTES
-        if is_small and shared.phases.total_work <= work_alone:
-            shared.require_room(workers, "steps_left")
-            return shared.run(workers).probabilities(states, steps_left)
+        if shared.bytes_needed(1) <= _MAX_SHARED_BYTES and shared.phases.total_work <= work_alone:
+            return _run(shared).probabilities(states, steps_left)
     distinct, inverse = np.unique(states, axis=0, return_inverse=True)
     order = distinct[:, np.ptp(distinct, axis=0).argmax()].argsort()
     found = np.empty(len(distinct))
     for half in np.array_split(order, 2):
         found[half] = probabilities(model, distinct[half], steps_left, exact)
     return found[inverse.ravel()]
+
+
+def _run(job: Job) -> Solution:
+    workers = count_workers(None)
+    job.require_room(workers, "steps_left")
+    return job.run(workers)

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from dp.bandit import Bandit
 from dp.contingency import Contingency
 from dp.controller import Controller
 from dp.model import Model
@@ -19,7 +20,7 @@ from exactlearn_core.numbers import whole_number
 
 VERSION = 1
 MAGIC = b"exactlearn controller "
-MODELS: dict[str, type[Model]] = {"Contingency": Contingency}
+MODELS: dict[str, type[Model]] = {"Contingency": Contingency, "Bandit": Bandit}
 
 _CHUNK = 2**22  # so that Ctrl-C is seen
 _MAX_HEADER = 2**20

@@ -14,11 +14,10 @@ from dp.engine.pipeline import Pipeline, useful_workers
 from dp.engine.plan import Plan, Shelf, make_plan, make_shelf
 from dp.engine.rows import LANES, TERMS, aligned_zeros, width
 from dp.engine.tables import number
-from dp.model import Counts, Model
+from dp.model import TIE_TOLERANCE, Model
 from exactlearn_core import limits
 from exactlearn_core.errors import TooLargeError
 
-TIE_TOLERANCE = Fraction(1, 10**12)
 MAX_HORIZON = 5000
 # In numbers backed up. Exact ones take some microseconds each, so this is a few minutes.
 MAX_EXACT_WORK = 3e7
@@ -40,7 +39,7 @@ class Job:
     """
 
     model: Model
-    root: Counts
+    root: Any
     timer: int | None
     horizon: int
     depth: int

@@ -4,7 +4,7 @@ For each row of cells, a model writes the terms below. It may keep each cell's v
 of that cell's own, chosen so that they never underflow. A weight then converts units as well.
 """
 
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,8 +17,6 @@ REWARD = 5  # for reaching the cell before the last step
 LAST_REWARD = 6  # for reaching it at the last step
 UNIT = 7  # true value = kept value x UNIT / lift
 TERMS = 8
-
-Size = TypeVar("Size", int, np.ndarray)
 
 
 class Terms(Protocol):
@@ -39,8 +37,8 @@ class Terms(Protocol):
         """Fill `rows` by `store_term`. Calls for one (n_b, s_b) come together, n_a falling."""
 
 
-def width(n_a: Size) -> Size:
-    """The length of a row, padded to whole lanes."""
+def width(n_a: Any) -> Any:
+    """The length of a row, padded to whole lanes; for a number or an array."""
     return (n_a // LANES + 1) * LANES
 
 
@@ -49,4 +47,4 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     size = int(np.prod(shape))
     spare: np.ndarray = np.zeros(size + LANES, dtype)
     start = int(-spare.ctypes.data // 8 % LANES)
-    return np.reshape(spare[start : start + size], shape)
+    return np.asarray(spare[start : start + size]).reshape(shape)

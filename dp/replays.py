@@ -1,0 +1,78 @@
+"""A recording, replayed through a detector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dp.contingency import Contingency
+from dp.detector import Detector
+from dp.protocol import PolicyLike, policy_for
+from exactlearn_core.errors import InputError
+from exactlearn_core.progress import progress
+from exactlearn_core.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replay(Result):
+    """A recording with a detector's view of it; each array has an entry for each step.
+
+    Attributes:
+        actions: What was done.
+        advised: What the policy would have done instead, given the recording so far.
+        states: All counts and the timer, after the step.
+        posterior: The probability of an agent, after the step.
+    """
+
+    actions: np.ndarray
+    advised: np.ndarray
+    states: np.ndarray
+    posterior: np.ndarray
+    _model: Contingency
+
+    @property
+    def heard(self) -> np.ndarray:
+        """What each step heard: 1, 0, or -1 where nothing could be heard."""
+        s_a, f_a, s_b, f_b = np.diff(self.states[:, :4], axis=0, prepend=0).T
+        return np.asarray(2 * (s_a + s_b) + f_a + f_b - 1)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the posterior, over marks for what was done, advised and heard."""
+        from dp.plots import plot_replay
+
+        return plot_replay(self, self._model, ax)
+
+
+def replay(
+    model: Contingency,
+    policy: PolicyLike,
+    actions: Sequence[Any] | np.ndarray,
+    heard: Sequence[Any] | np.ndarray,
+    rng: int | np.random.Generator | None = None,
+) -> Replay:
+    """Run a `Detector` over recorded actions and sounds.
+
+    >>> import dp
+    >>> replay(Contingency(), dp.Periodic(4), [0, 1, 0], [0, None, 1]).posterior.round(3)
+    array([0.5, 0.5, 0.6])
+    """
+    if not isinstance(model, Contingency):
+        raise InputError(f"model must be a dp.Contingency, not {model!r}")
+    if not len(actions) == len(heard) > 0:
+        raise InputError(
+            f"actions and heard need an entry for each step, not {len(actions)} and {len(heard)}"
+        )
+    detector = Detector(model, policy_for(model, policy, len(actions)), rng)
+    advised, posterior = np.empty(len(actions), np.int8), np.empty(len(actions))
+    states = np.empty((len(actions), len(model.start)), np.int64)
+    with progress("Replaying", len(actions)) as report:
+        for step, (action, sound) in enumerate(zip(actions, heard, strict=True)):
+            advised[step] = detector.act()
+            detector.observe(action, sound)
+            states[step], posterior[step] = detector.state, detector.posterior
+            report(step)
+    return Replay(np.array(actions, np.int8), advised, states, posterior, model)
