@@ -1,0 +1,54 @@
+"""Reading a prior exactly."""
+
+from fractions import Fraction
+from typing import Any
+
+from analysis.entries import Exact, as_items, is_rounded, is_symbolic, read_entry, undo_rounding
+from exactlearn_core.errors import InputError
+
+_ROUNDING_OF_A_SUM = Fraction(1, 10**6)
+
+
+def read_prior(prior: Any) -> tuple[Exact, ...]:
+    """Positive Fractions with sum 1 or, if any entry has a symbol, SymPy expressions."""
+    if isinstance(prior, str):
+        prior = prior.split(",")
+    elif getattr(prior, "is_Matrix", False):
+        prior = list(prior)
+    given = as_items("prior", prior)
+    if len(given) < 2:
+        raise InputError(f"a game needs at least 2 states, and the prior has {len(given)}")
+    entries = [read_entry(f"prior[{t}]", value) for t, value in enumerate(given)]
+    for t, entry in enumerate(entries):
+        if entry <= 0 if isinstance(entry, Fraction) else entry.is_positive is False:
+            raise InputError(f"prior[{t}] must be positive, not {given[t]}")
+    return _symbolic(entries) if is_symbolic(entries) else _numeric(given, entries)
+
+
+def _numeric(given: list[Any], entries: list[Fraction]) -> tuple[Fraction, ...]:
+    total = sum(entries)
+    if any(entry.denominator > 1 for entry in entries):
+        if (meant := undo_rounding(given, entries)) is not None:
+            return tuple(meant)
+        rounded = any(map(is_rounded, given))
+        if not rounded or abs(total - 1) > _ROUNDING_OF_A_SUM:
+            shown = f"{float(total):.15g}" if rounded and total < 1e300 else total
+            raise InputError(
+                f"the prior sums to {shown}, not 1; give probabilities such as 1/3,2/3 "
+                "or whole weights such as 1,2"
+            )
+    return tuple(entry / total for entry in entries)
+
+
+def _symbolic(entries: list[Exact]) -> tuple[Exact, ...]:
+    import sympy
+
+    prior = tuple(map(sympy.sympify, entries))
+    if not all(entry.is_Symbol for entry in prior):
+        total = sympy.cancel(sum(prior))
+        if total != 1:
+            raise InputError(
+                f"the prior sums to {total}, not 1; give bare symbols such as p1,p2,p3 "
+                "or formulas with sum 1 such as p,1-p"
+            )
+    return prior
