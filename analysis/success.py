@@ -33,7 +33,7 @@ def success_rate(game: SignalingGame, sender: Any, receiver: Any) -> Any:
     >>> success_rate(SignalingGame(3), sender, receiver)
     2/3
     >>> success_rate(SignalingGame(prior="p1, p2, p3"), sender, receiver)
-    p1 + p2/2 + p3/2
+    p1/2 + 1/2
     """
     import sympy
 

@@ -1,0 +1,1 @@
+"""The Nash equilibria of signaling games."""

@@ -1,0 +1,164 @@
+"""The connected parts of a game's families: cores with states and signals seated in them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from operator import sub
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from analysis.game import SignalingGame
+from analysis.nash.cones import Vector, dot, solvability, solve, whole_multiple
+from analysis.nash.cores import Core
+from analysis.nash.links import tie_classes
+
+# For each row of a core, the tie classes of the states that have that row.
+Seating: TypeAlias = tuple[Vector, ...]
+
+
+class OverLimitError(Exception):
+    """There are more patterns of links than may be listed."""
+
+
+class Component(NamedTuple):
+    core: Core
+    seating: Seating
+    synonyms: Vector  # for each column, the number of signals that have it
+    symmetries: int  # the number of relabellings that leave it as it is
+    rate: Fraction  # its share of the success rate; 0 with a symbolic prior
+
+
+def components(
+    game: SignalingGame, shapes: Iterable[Core], stars_only: bool, limit: int
+) -> list[Component]:
+    """Each component once up to relabelling. With a symbolic prior, some may never exist."""
+    classes = tie_classes(game.prior)
+    sizes = tuple(map(len, classes))
+    values = [game.prior[states[0]] for states in classes]
+    # Everything is counted before anything is built, so that a refusal is quick.
+    seated, total = [], 0.0
+    for core in shapes:
+        if game.is_symbolic:
+            count, seatings = _count_any_seatings(core, sizes), _any_seatings(len(core.rows), sizes)
+        else:
+            count, seatings = _solvable_seatings(core, sizes, whole_multiple(values), limit)
+        if count:
+            seated.append((core, seatings))
+            spreads = 1 if stars_only else math.comb(game.signals, len(core.columns))
+            total += count * spreads / len(core.symmetries)
+            if total > limit:
+                raise OverLimitError
+    found = []
+    for core, seatings in seated:
+        chances = solve(core.rows, [Fraction(1)] * len(core.columns), _any_bound)
+        for seating in seatings:
+            if symmetries := _stabiliser(seating, core.symmetries, side=0):
+                rate = 0 if game.is_symbolic else dot(chances, [values[r[0]] for r in seating])
+                room = 1 if stars_only and len(seating[0]) > 1 else game.signals
+                found.extend(_with_synonyms(core, seating, symmetries, room, Fraction(rate)))
+    return found
+
+
+def _any_bound(_: int, lower: list[Fraction], upper: list[Fraction]) -> Fraction:
+    return min(upper)  # every solution of A'd = 1 gives the same success rate
+
+
+def _with_synonyms(
+    core: Core, seating: Seating, symmetries: list[tuple[Vector, Vector]], room: int, rate: Fraction
+) -> Iterator[Component]:
+    among_states = math.prod(math.factorial(row.count(k)) for row in seating for k in set(row))
+    for synonyms in _positive_counts(len(core.columns), room):
+        if fixing := _stabiliser(synonyms, symmetries, side=1):
+            among_signals = math.prod(map(math.factorial, synonyms))
+            yield Component(
+                core, seating, synonyms, len(fixing) * among_states * among_signals, rate
+            )
+
+
+def _stabiliser(
+    labels: tuple[Vector, ...] | Vector, symmetries: list[tuple[Vector, Vector]], side: int
+) -> list[tuple[Vector, Vector]]:
+    """The symmetries that fix the labels, or none unless they are the first of their orbit."""
+    fixing = []
+    for symmetry in symmetries:
+        image = tuple([labels[i] for i in symmetry[side]])
+        if image < labels:
+            return []
+        if image == labels:
+            fixing.append(symmetry)
+    return fixing
+
+
+@cache
+def _positive_counts(length: int, most: int) -> list[Vector]:
+    """All tuples of positive integers whose sum is at most `most`."""
+    if not length:
+        return [()]
+    firsts = range(1, most - length + 2)
+    return [(n, *rest) for n in firsts for rest in _positive_counts(length - 1, most - n)]
+
+
+def _solvable_seatings(
+    core: Core, sizes: Vector, weights: Vector, limit: int
+) -> tuple[float, Iterator[Seating]]:
+    """How many seatings make A c = p solvable, and those seatings. Twin states must be tied."""
+    tests = solvability(core.columns)
+    values = np.array(weights, dtype=np.int64 if max(weights) < 2**48 else object)
+    ranked, capacity = np.argsort(values), np.array(sizes)
+    equations = {max(i for i, x in enumerate(line) if x): line for line in tests.lines}
+    chosen, counts = np.zeros((1, 0), dtype=np.intp), np.ones(1)
+    for row in range(len(core.rows)):
+        if line := equations.get(row):  # the earlier rows leave this one a single probability
+            wanted = -(values[chosen] @ np.array(line[:row])) * np.sign(line[row])
+            offered = values[ranked] * abs(line[row])
+            place = np.searchsorted(offered, wanted).clip(max=len(sizes) - 1)
+            parent = np.flatnonzero(offered[place] == wanted)
+            added = ranked[place[parent]]
+        elif len(chosen) * len(sizes) > 4 * limit:
+            raise OverLimitError
+        else:
+            parent, added = np.divmod(np.arange(len(chosen) * len(sizes)), len(sizes))
+        taken = (chosen[parent] == added[:, None]).sum(axis=1)
+        counts = counts[parent] * (capacity[added] - taken) / (taken + 1)
+        chosen, counts = np.column_stack([chosen[parent], added])[counts > 0], counts[counts > 0]
+        if not len(chosen):
+            return 0, iter(())
+    solvable = (values[chosen] @ np.array(tests.rays).T > 0).all(axis=1)
+    seatings = (s for row in chosen[solvable] for s in _with_twins(row.tolist(), sizes))
+    return float(counts[solvable].sum()), seatings
+
+
+def _with_twins(classes: list[int], left: Sequence[int]) -> Iterator[Seating]:
+    if not classes:
+        yield ()
+        return
+    k, *later = classes
+    for twins in range(1, left[k] - later.count(k) + 1):
+        for rest in _with_twins(later, [*left[:k], left[k] - twins, *left[k + 1 :]]):
+            yield ((k,) * twins, *rest)
+
+
+def _count_any_seatings(core: Core, sizes: Vector) -> float:
+    """By inclusion and exclusion over the rows that stay empty."""
+    rows = len(core.rows)
+    count: int = sum(
+        (-1) ** (rows - used)
+        * math.comb(rows, used)
+        * math.prod(math.comb(n + used, n) for n in sizes)
+        for used in range(rows + 1)
+    )
+    return float(min(count, 10**100))
+
+
+def _any_seatings(rows: int, left: Vector) -> Iterator[Seating]:
+    if not rows:
+        yield ()
+        return
+    for taken in product(*(range(n + 1) for n in left)):
+        if 0 < sum(taken) <= sum(left) - rows + 1:
+            row = tuple(k for k, n in enumerate(taken) for _ in range(n))
+            for rest in _any_seatings(rows - 1, tuple(map(sub, left, taken))):
+                yield (row, *rest)

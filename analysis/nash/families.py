@@ -1,0 +1,250 @@
+"""A family of equilibria: all those with the same links."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from analysis.entries import Exact
+from analysis.game import SignalingGame
+from analysis.nash.kinds import Kind, Stability
+from analysis.nash.links import (
+    Links,
+    bits,
+    blocks,
+    describe,
+    kind_and_stability,
+    mask_of,
+    rate_of,
+    unlinked_states,
+)
+from analysis.weights import probabilities, read_pair
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from analysis.nash.conditions import Case
+    from analysis.nash.members import Members
+
+_text = lru_cache(maxsize=2**16)(str)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family:
+    """All Nash equilibria, pure and mixed, that have the same links.
+
+    A state and a signal are *linked* if the state sends the signal and the signal leads to the
+    state's action, both with positive probability. A family stands for all its relabellings and
+    is written out in one of them; two families are equal if they hold the same equilibria.
+    Formulas are built when they are first asked for.
+    """
+
+    game: SignalingGame
+    #: The kind of every member.
+    kind: Kind
+    #: The stability of the members in its relative interior. Its boundary may be unstable.
+    stability: Stability
+    _links: Links
+    _rate: Fraction | None = None
+    _copies: int | None = None
+    _case: "Case | None" = None
+    #: Whether it stands for this labelling alone, as those from `labelled_copies` do.
+    is_labelled: bool = False
+
+    @property
+    def success_rate(self) -> Exact:
+        """The success rate of every member: a Fraction, or a formula in the prior's symbols."""
+        return self._case.success_rate if self._case else self._rate
+
+    @cached_property
+    def copies(self) -> int:
+        """The number of labelled copies, from renaming signals and equally likely states."""
+        if self._copies:
+            return self._copies
+        from analysis.nash.relabelling import count_copies
+
+        return count_copies(self._links, self.game.prior)
+
+    @cached_property
+    def links(self) -> Any:
+        """A bipartite NetworkX graph with the nodes ``("state", t)`` and ``("signal", s)``."""
+        from analysis.nash.relabelling import link_graph
+
+        return link_graph(self._links, self.game.prior)
+
+    @property
+    def meanings(self) -> str:
+        """The states linked to each signal, such as ``"0 | 1,2 | -"``."""
+        return describe(self._links)
+
+    @property
+    def condition(self) -> Any:
+        """The SymPy condition on the prior's symbols under which the family exists."""
+        import sympy
+
+        return self._case.condition if self._case else sympy.true
+
+    @property
+    def is_generic(self) -> bool:
+        """False if the condition needs an equation to hold among the prior's symbols."""
+        return self._case is None or self._case.is_generic
+
+    @cached_property
+    def _members(self) -> "Members":
+        from analysis.nash.members import members
+
+        prior, case = self.game.prior, self._case
+        crowding = [
+            t
+            for t in unlinked_states(self._links, len(prior))
+            if (case.is_success_rate(prior[t]) if case else prior[t] == self._rate)
+        ]
+        return members(self._links, prior, crowding)
+
+    @property
+    def sender(self) -> Any:
+        """The sender's probabilities, as a SymPy matrix in the `parameters`."""
+        return _matrix(self._members.sender)
+
+    @property
+    def receiver(self) -> Any:
+        """The receiver's probabilities, as a SymPy matrix in the `parameters`."""
+        return _matrix(self._members.receiver)
+
+    @property
+    def parameters(self) -> tuple[Any, ...]:
+        """The free symbols: ``x1, x2, ...`` of the sender and ``y1, y2, ...`` of the receiver."""
+        return tuple(self._members.parameters)
+
+    @property
+    def constraints(self) -> Any:
+        """A SymPy tuple of the inequalities on the `parameters` that give exactly the members."""
+        import sympy
+
+        return sympy.Tuple(*self._members.constraints)
+
+    @cached_property
+    def example(self) -> tuple[Any, Any]:
+        """The sender and the receiver of one member in the relative interior."""
+        from analysis.nash.members import example
+
+        sender, receiver = example(self._links, self.game.prior)
+        return _matrix(sender), _matrix(receiver)
+
+    def labelled_copies(self) -> Iterator["Family"]:
+        """Each of the `copies`, lazily, as a family that stands for its own labelling alone."""
+        from analysis.nash.relabelling import relabelled
+
+        for links in relabelled(self._links, self.game.prior):
+            yield replace(self, _links=links, _copies=self.copies, is_labelled=True)
+
+    def contains(self, sender: Any, receiver: Any) -> bool:
+        """Whether the pair is exactly a member, under any labelling unless `is_labelled`.
+
+        With symbols, it must be one for all their values that meet the `condition`.
+        """
+        from analysis.nash.classification import is_equilibrium
+
+        sigma, rho = map(probabilities, read_pair(self.game, sender, receiver))
+        links = tuple(
+            mask_of(t for t, chance in enumerate(row) if chance and sigma[t][s])
+            for s, row in enumerate(rho)
+        )
+        return self._covers(links) and is_equilibrium(self.game, sigma, rho, self.condition)
+
+    def _covers(self, links: Links) -> bool:
+        if self.is_labelled or links == self._links:
+            return links == self._links
+        from analysis.nash.relabelling import are_copies
+
+        return are_copies(links, self._links, self.game.prior)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Family):
+            return NotImplemented
+        same_summary = self._summary == other._summary and self.game == other.game
+        return same_summary and self._covers(other._links)
+
+    def __hash__(self) -> int:
+        return hash(self._summary)
+
+    @cached_property
+    def _summary(self) -> tuple[Any, ...]:
+        """Most of what tells families apart, and nothing that a relabelling changes."""
+        if self.is_labelled:
+            return self.kind, self.stability, self._links
+        prior = self.game.prior
+        marks = [hash((p, sum(c >> t & 1 for c in self._links))) for t, p in enumerate(prior)]
+        columns = (hash(tuple(sorted(marks[t] for t in bits(c)))) for c in self._links)
+        return self.kind, self.stability, self._rate, tuple(sorted(columns))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the `example` as columns of states, signals and actions joined by arrows."""
+        from analysis.nash.drawing import draw_family
+
+        return draw_family(self, ax)
+
+    def to_latex(self) -> str:
+        """The matrices, constraints and condition, for math mode with ``amsmath``."""
+        from analysis.nash.typesetting import family_latex
+
+        return family_latex(self)
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.to_latex()}$"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values, with exact numbers and formulas as strings."""
+        from analysis.nash.members import example
+
+        members = self._members
+        sender, receiver = example(self._links, self.game.prior)
+        return {
+            "success_rate": str(self.success_rate),
+            "kind": self.kind.value,
+            "stability": self.stability.value,
+            "copies": self.copies,
+            "links": sorted([t, s] for s, column in enumerate(self._links) for t in bits(column)),
+            "condition": _text(self.condition),
+            "is_generic": self.is_generic,
+            "sender": _texts(members.sender),
+            "receiver": _texts(members.receiver),
+            "parameters": list(map(_text, members.parameters)),
+            "constraints": list(map(_text, members.constraints)),
+            "example": [_texts(sender), _texts(receiver)],
+        }
+
+    def __repr__(self) -> str:
+        condition = f", condition={self.condition}" if self._case else ""
+        return (
+            f"Family(success_rate={self.success_rate}, kind={self.kind}, "
+            f"stability={self.stability}, meanings='{self.meanings}'{condition})"
+        )
+
+
+def family_with(game: SignalingGame, links: Links) -> Family | None:
+    """The family with these links in a game with a prior of numbers, if it exists."""
+    if not any(links) or not all(block.exists(game.prior) for block in blocks(links)):
+        return None
+    return family_at_rate(game, links, rate_of(links, game.prior))
+
+
+def family_at_rate(
+    game: SignalingGame, links: Links, rate: Fraction, copies: int | None = None
+) -> Family | None:
+    """The family whose components exist and give `rate`, unless an unlinked state is likelier."""
+    rival = max((game.prior[t] for t in unlinked_states(links, game.states)), default=0)
+    if rival > rate:
+        return None
+    return Family(game, *kind_and_stability(links, game.states, rival == rate), links, rate, copies)
+
+
+def _matrix(rows: list[list[Any]]) -> Any:
+    import sympy
+
+    return sympy.ImmutableMatrix(rows)
+
+
+def _texts(rows: list[list[Any]]) -> list[list[str]]:
+    return [list(map(_text, row)) for row in rows]

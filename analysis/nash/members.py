@@ -1,0 +1,199 @@
+"""The members of a family as formulas. Importing this module imports SymPy.
+
+Families share their components, so the formulas are built per component and remembered.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+import sympy
+
+from analysis.entries import Exact
+from analysis.nash.cones import Vector, solve
+from analysis.nash.links import Links, blocks, unlinked_states
+from analysis.nash.regions import relation_of
+
+Rows: TypeAlias = list[list[Any]]
+# A formula, and whether it must be above 0 (">") or at least 0 (">=").
+Bound: TypeAlias = tuple[Any, str]
+
+_ZERO, _ONE = sympy.S.Zero, sympy.S.One
+_remembered = lru_cache(maxsize=2**14)
+
+
+class Members(NamedTuple):
+    sender: Rows
+    receiver: Rows
+    parameters: list[Any]
+    constraints: list[Any]
+
+
+class _Part(NamedTuple):
+    """Some rows of a player's matrix, with the parameters and bounds that they bring."""
+
+    rows: tuple[tuple[Any, ...], ...]
+    parameters: tuple[Any, ...]
+    bounds: tuple[Bound, ...]
+    levels: tuple[Any, ...] = ()  # of a component: c for the sender, d for the receiver
+
+
+class _Player:
+    """One player's matrix. The receiver is a sender whose situations all have probability 1."""
+
+    def __init__(self, letter: str, weights: Sequence[Exact], options: int) -> None:
+        self.letter, self.weights = letter, weights
+        self.rows: Rows = [[_ZERO] * options for _ in weights]
+        self.levels: dict[int, Any] = {}
+        self.parameters: list[Any] = []
+        self.bounds: list[Bound] = []
+
+    def add_linked(self, situations: Vector, options: Vector, columns: tuple[Vector, ...]) -> None:
+        weights = tuple(self.weights[i] for i in situations)
+        part = _linked_rows(columns, weights, self.letter, len(self.parameters))
+        self._add(part, situations, options)
+        self.levels.update(zip(options, part.levels, strict=True))
+
+    def add_unlinked(self, situation: int, forced: bool) -> None:
+        options = sorted(self.levels)
+        levels = tuple(self.levels[j] for j in options)
+        weight = self.weights[situation]
+        part = _unlinked_row(levels, weight, forced, self.letter, len(self.parameters))
+        self._add(part, [situation], options)
+
+    def _add(self, part: _Part, situations: Sequence[int], options: Sequence[int]) -> None:
+        for i, row in zip(situations, part.rows, strict=True):
+            for j, entry in zip(options, row, strict=True):
+                self.rows[i][j] = entry
+        self.parameters += part.parameters
+        self.bounds += part.bounds
+
+
+def members(links: Links, prior: Sequence[Exact], crowding: Sequence[int]) -> Members:
+    """The family's matrices. The `crowding` states are unlinked and as likely as success."""
+    taken = {symbol.name for p in prior for symbol in getattr(p, "free_symbols", ())}
+    sender = _Player(_unused("x", taken), prior, len(links))
+    receiver = _Player(_unused("y", taken), (1,) * len(links), len(prior))
+    for block in sorted(blocks(links)):
+        sender.add_linked(block.states, block.signals, block.columns)
+        receiver.add_linked(block.signals, block.states, block.rows)
+    for state in unlinked_states(links, len(prior)):
+        sender.add_unlinked(state, forced=state in crowding)
+    for signal, column in enumerate(links):
+        if not column:  # the chances d sum to 1 only if all linked signals mean the same
+            receiver.add_unlinked(signal, forced=len(set(links)) == 2)
+    constraints = _tightest(sender.bounds + receiver.bounds)
+    return Members(sender.rows, receiver.rows, sender.parameters + receiver.parameters, constraints)
+
+
+def _unused(letter: str, names: set[str]) -> str:
+    while any(name.rstrip("0123456789") == letter for name in names):
+        letter += letter[0]
+    return letter
+
+
+@_remembered
+def _linked_rows(
+    columns: tuple[Vector, ...], weights: tuple[Exact, ...], letter: str, used: int
+) -> _Part:
+    rows = list(zip(*columns, strict=True))
+    # Twins are equally likely wherever the family exists, so one name does for them all.
+    target = [sympy.sympify(weights[rows.index(row)]) for row in rows]
+    parameters: list[Any] = []
+
+    def free(index: int, *_: Any) -> Any:
+        parameters.append(sympy.Symbol(f"{letter}{used + len(parameters) + 1}"))
+        return target[columns[index].index(1)] * parameters[-1]
+
+    levels = tuple(map(sympy.expand, solve(columns, target, free)))
+    entries = []
+    for row, weight in zip(rows, target, strict=True):
+        shares = [sympy.expand(c / weight) * link for c, link in zip(levels, row, strict=True)]
+        last = max(j for j, link in enumerate(row) if link)
+        shares[last] = 1 - sympy.Add(*shares[:last])
+        entries.append(tuple(shares))
+    varying = (level for level in levels if level.has(*parameters))
+    bounds = tuple((_unscaled(level, target), ">") for level in varying)
+    return _Part(tuple(entries), tuple(parameters), bounds, levels)
+
+
+def _unscaled(formula: Any, positives: Sequence[Any]) -> Any:
+    """Divide out a factor that is known to be positive."""
+    for factor in positives:
+        if factor.free_symbols and (quotient := sympy.cancel(formula / factor)).is_polynomial():
+            return quotient
+    return formula
+
+
+@_remembered
+def _unlinked_row(
+    levels: tuple[Any, ...], weight: Exact, forced: bool, letter: str, used: int
+) -> _Part:
+    if forced or len(levels) == 1:
+        total = sympy.Add(*levels)
+        shares = [sympy.expand(sympy.cancel(level / total)) for level in levels]
+        return _Part((tuple(shares),), (), ())
+    free = sympy.symbols(f"{letter}{used + 1}:{used + len(levels)}")
+    row = (*free, 1 - sympy.Add(*free))
+    bounds = [(share, ">=") for share in row]
+    for level, share in zip(levels, row, strict=True):
+        margin = level - weight
+        if not (margin.is_Number and margin >= 0):
+            bounds.append((level - weight * share, ">="))
+    return _Part((row,), free, tuple(bounds))
+
+
+def _tightest(bounds: list[Bound]) -> list[Any]:
+    """The bounds as relations; of those that differ only in a constant, the strongest."""
+    strongest: dict[Any, tuple[Any, Bound]] = {}
+    for bound in bounds:
+        direction, slack = _direction_and_slack(bound)
+        if direction not in strongest or slack < strongest[direction][0]:
+            strongest[direction] = slack, bound
+    return [_relation(bound) for _, bound in strongest.values()]
+
+
+@_remembered
+def _direction_and_slack(bound: Bound) -> tuple[Any, tuple[Any, str]]:
+    constant, rest = sympy.expand(bound[0]).as_coeff_Add()
+    scale, direction = rest.as_content_primitive()
+    return direction, (constant / scale, bound[1])
+
+
+@_remembered
+def _relation(bound: Bound) -> Any:
+    return relation_of(*bound)
+
+
+def example(links: Links, prior: Sequence[Exact]) -> tuple[Rows, Rows]:
+    """A member in the family's relative interior."""
+    masses: dict[int, Exact] = {}
+    chances: dict[int, Exact] = {}
+    for block in blocks(links):
+        masses.update(zip(block.signals, block.masses(prior), strict=True))
+        chances.update(zip(block.states, block.chances(), strict=True))
+    sender = []
+    for t in range(len(prior)):
+        signals = [s for s, column in enumerate(links) if column >> t & 1] or masses
+        sender.append(_in_proportion({s: masses[s] for s in signals}, len(links)))
+    receiver = []
+    for column in links:
+        states = [t for t in chances if column >> t & 1] or chances
+        receiver.append(_in_proportion({t: chances[t] for t in states}, len(prior)))
+    return sender, receiver
+
+
+def _in_proportion(weights: dict[int, Exact], size: int) -> list[Any]:
+    row = [_ZERO] * size
+    shares = _shares(tuple(weights.values())) if len(weights) > 1 else [_ONE]
+    for index, share in zip(weights, shares, strict=True):
+        row[index] = share
+    return row
+
+
+@_remembered
+def _shares(weights: tuple[Exact, ...]) -> list[Any]:
+    total = sympy.sympify(sum(weights))
+    return [
+        weight / total if total.is_Number else sympy.factor(weight / total) for weight in weights
+    ]

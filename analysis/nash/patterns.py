@@ -1,0 +1,125 @@
+"""Every way to put components side by side, as links with their number of labelled copies."""
+
+import math
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import chain, combinations_with_replacement, compress, product
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from analysis.game import SignalingGame
+from analysis.nash.components import Component, OverLimitError
+from analysis.nash.cones import Vector
+from analysis.nash.links import Links, tie_classes
+
+MOST_LABELS = 255
+
+# The states of each tie class and, last, the signals that something uses, packed into one integer.
+# The top bit of each field is set in what is left, and stays set unless too much is taken.
+Usage: TypeAlias = int
+_FIELD = 9
+_SPARE = 1 << _FIELD - 1
+
+
+class Pattern(NamedTuple):
+    links: Links
+    copies: int
+    rate: Fraction
+
+
+class Patterns:
+    """The multisets of components that fit a game. Creating it counts them against `limit`."""
+
+    def __init__(self, game: SignalingGame, components: list[Component], limit: int) -> None:
+        self._classes = tie_classes(game.prior)
+        self._sizes = (*map(len, self._classes), game.signals)
+        self._units = [1 << _FIELD * i for i in range(len(self._sizes))]
+        self._spares = _SPARE * sum(self._units)
+        self._by_usage: dict[Usage, list[Component]] = defaultdict(list)
+        for part in components:
+            states = sum(self._units[k] for row in part.seating for k in row)
+            self._by_usage[states + self._units[-1] * sum(part.synonyms)].append(part)
+        if self._count_unmixed(limit) > limit:
+            raise OverLimitError
+        room = sum(size * unit for size, unit in zip(self._sizes, self._units, strict=True))
+        self._plans = []
+        self.count = 0
+        for plan, left in self._extensions((), sorted(self._by_usage), room):
+            self._plans.append((plan, left, self.count))
+            self.count += math.prod(
+                math.comb(len(self._by_usage[usage]) + times - 1, times) for usage, times in plan
+            )
+            if self.count > limit:
+                raise OverLimitError
+
+    def _unpacked(self, usage: Usage) -> Vector:
+        return tuple(usage >> _FIELD * i & MOST_LABELS for i in range(len(self._sizes)))
+
+    def _count_unmixed(self, limit: int) -> float:
+        """A quick lower bound: the patterns in which no component mixes tie classes."""
+        signals = self._sizes[-1]
+        by_signals = np.ones(1)
+        for size, unit in zip(self._sizes[:-1], self._units, strict=False):
+            ways = np.zeros((size + 1, signals + 1))
+            ways[0, 0] = 1
+            for n, m in product(range(1, size + 1), range(1, signals + 1)):
+                if choices := len(self._by_usage.get(n * unit + m * self._units[-1], ())):
+                    before = ways.copy()
+                    for times in range(1, min(size // n, signals // m) + 1):
+                        multisets = math.comb(choices + times - 1, times)
+                        ways[times * n :, times * m :] += (
+                            min(multisets, limit) * before[: -times * n, : -times * m]
+                        )
+                    if ways.sum() > limit + 1:
+                        return math.inf
+            by_signals = np.convolve(by_signals, ways.sum(axis=0))[: signals + 1]
+        return float(by_signals.sum()) - 1
+
+    def _extensions(
+        self, plan: tuple[tuple[Usage, int], ...], usages: list[Usage], room: Usage
+    ) -> Iterator[tuple[tuple[tuple[Usage, int], ...], Usage]]:
+        """Add each of the sorted `usages`, as often as it fits, and then only smaller ones."""
+        spares = self._spares
+        for index, usage in enumerate(usages):
+            left, times = room, 0
+            while (left | spares) - usage & spares == spares:
+                left, times = left - usage, times + 1
+                longer = (*plan, (usage, times))
+                yield longer, left
+                smaller = usages[: min(index, bisect_right(usages, left))]
+                if fitting := [u for u in smaller if (left | spares) - u & spares == spares]:
+                    yield from self._extensions(longer, fitting, left)
+
+    def listed(self, skip_wasteful: bool, advance: Callable[[float], None]) -> Iterator[Pattern]:
+        """The patterns; a wasteful one leaves both a state and a signal unlinked."""
+        relabellings = math.prod(map(math.factorial, self._sizes))
+        for plan, left, done in self._plans:
+            spare_signals, spare_states = divmod(left, self._units[-1])
+            if skip_wasteful and spare_signals and spare_states:
+                continue
+            advance(done)
+            placements = relabellings // math.prod(map(math.factorial, self._unpacked(left)))
+            choices = (combinations_with_replacement(self._by_usage[u], n) for u, n in plan[::-1])
+            for choice in product(*choices):
+                parts = tuple(chain.from_iterable(choice))
+                symmetries = math.prod(part.symmetries for part in parts)
+                symmetries *= math.prod(map(math.factorial, Counter(map(id, parts)).values()))
+                links = self._laid_out(parts) + (0,) * spare_signals
+                yield Pattern(links, placements // symmetries, sum(part.rate for part in parts))
+
+    def _laid_out(self, parts: tuple[Component, ...]) -> Links:
+        unused = list(map(iter, self._classes))
+        links = []
+        for part in parts:
+            rows = [sum([1 << next(unused[k]) for k in row]) for row in part.seating]
+            for column, synonyms in zip(part.core.columns, part.synonyms, strict=True):
+                links += [sum(compress(rows, column))] * synonyms
+        links.sort(key=_by_first_state)
+        return tuple(links)
+
+
+def _by_first_state(column: int) -> tuple[int, int]:
+    return column & -column, column
