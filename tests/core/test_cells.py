@@ -1,0 +1,93 @@
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactlearn_core.cells import read_cells
+from exactlearn_core.errors import InputError
+
+CLEAN = [["état", "signal"], ["rouge", "1"], ["NA", "2"]]
+
+
+def rows_of(folder, content):
+    path = folder / "table.csv"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return list(read_cells(path))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|", ", "])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_encodings_delimiters_and_line_ends(tmp_path, encoding, delimiter, newline):
+    text = newline.join(map(delimiter.join, CLEAN))
+    assert rows_of(tmp_path, text.encode(encoding)) == list(enumerate(CLEAN, 1))
+
+
+def test_line_numbers_count_what_is_left_out(tmp_path):
+    text = 'Pilot, day 3\n# note;"open\n\na;b\n;\n"two\n# lines";1\n x ;2\n'
+    assert rows_of(tmp_path, text) == [
+        (1, ["Pilot, day 3"]),
+        (4, ["a", "b"]),
+        (6, ["two\n# lines", "1"]),
+        (8, ["x", "2"]),
+    ]
+
+
+@pytest.mark.parametrize("first", ["#ff0000", "#N/A", "#DIV/0!", "#"])
+def test_data_that_starts_like_a_comment_is_kept(tmp_path, first):
+    assert rows_of(tmp_path, f"{first},a\n#skipped,b\n") == [(1, [first, "a"])]
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t"])
+def test_decimal_commas_do_not_split_cells(tmp_path, delimiter):
+    text = f"0,5{delimiter}0,5\n0,25{delimiter}0,75\n"
+    assert rows_of(tmp_path, text) == [(1, ["0,5", "0,5"]), (2, ["0,25", "0,75"])]
+
+
+CELLS = st.sampled_from(["0", "1", "12", "345", "0.5", "1/3", "1e-3", "1 - x", "red", "it's"])
+TABLES = st.integers(1, 4).flatmap(
+    lambda width: st.lists(st.lists(CELLS, min_size=width, max_size=width), min_size=1, max_size=4)
+)
+
+
+@given(TABLES, st.sampled_from(",;\t"))
+def test_small_tables_without_a_header(tmp_path_factory, table, delimiter):
+    text = "\n".join(map(delimiter.join, table))
+    assert rows_of(tmp_path_factory.getbasetemp(), text) == list(enumerate(table, 1))
+
+
+def test_workbook_under_any_name(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "table.csv") as book:
+        book.add_worksheet("empty")
+        sheet = book.add_worksheet()
+        sheet.write_row(2, 1, ["# a comment"])
+        sheet.write_row(3, 1, [" a ", 3, 0.1])
+        sheet.write_row(5, 1, ["b", None, 1e-300])
+        sheet.write_formula(5, 2, "=1/0", None, "#DIV/0!")
+    assert list(read_cells(tmp_path / "table.csv")) == [
+        (4, ["a", "3", "0.1"]),
+        (6, ["b", "#DIV/0!", "1e-300"]),
+    ]
+
+
+@pytest.mark.parametrize("content", ["", "\n\n", "# nothing\n"])
+def test_empty_files_have_no_rows(tmp_path, content):
+    assert rows_of(tmp_path, content) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('a,b\n1,"2\n3,4\n', "line 2: a quotation mark is never closed"),
+        (b"PK\x03\x04 truncated", "cannot read the workbook"),
+        (bytes(range(256)) + b"\0\0\0", "neither a text table nor a workbook"),
+    ],
+)
+def test_damaged_files_are_refused(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        rows_of(tmp_path, content)
+
+
+def test_missing_file(tmp_path):
+    with pytest.raises(InputError, match=r"cannot read .*absent\.csv"):
+        read_cells(tmp_path / "absent.csv")
