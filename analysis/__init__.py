@@ -3,8 +3,10 @@
 from analysis.game import SignalingGame
 from analysis.nash.classification import Classification, JointShift, classify
 from analysis.nash.enumeration import equilibria
-from analysis.nash.families import Family
+from analysis.nash.families import Families, Family
 from analysis.nash.kinds import Kind, Stability
+from analysis.nash.nearest import nearest_equilibrium
+from analysis.nash.pure import PureEquilibrium, count_pure_equilibria, pure_equilibria
 from analysis.nash.replies import Deviation
 from analysis.success import success_rate, success_rates
 from exactlearn_core.errors import InputError, TooLargeError
@@ -12,15 +14,20 @@ from exactlearn_core.errors import InputError, TooLargeError
 __all__ = [
     "Classification",
     "Deviation",
+    "Families",
     "Family",
     "InputError",
     "JointShift",
     "Kind",
+    "PureEquilibrium",
     "SignalingGame",
     "Stability",
     "TooLargeError",
     "classify",
+    "count_pure_equilibria",
     "equilibria",
+    "nearest_equilibrium",
+    "pure_equilibria",
     "success_rate",
     "success_rates",
 ]

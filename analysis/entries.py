@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,7 +40,7 @@ def read_entry(name: str, value: object) -> Exact:
     try:
         return rational(name, value)
     except InputError:
-        formula = _parse(value) if isinstance(value, str) else value
+        formula: Any = _parse(value) if isinstance(value, str) else value
         if not _is_expression(formula):
             raise
     import sympy
@@ -94,6 +95,12 @@ def _parse(text: str) -> Any:
         return None
 
 
+@lru_cache(maxsize=2**16, typed=True)
+def as_text(formula: Any) -> str:
+    """`str`, remembered: SymPy prints slowly, and long lists repeat few formulas."""
+    return str(formula)
+
+
 def is_symbolic(entries: Sequence[Exact]) -> bool:
     return not all(isinstance(entry, Fraction) for entry in entries)
 
@@ -110,7 +117,7 @@ def undo_rounding(given: Sequence[object], decimals: Sequence[Fraction]) -> list
 
     `decimals` are the `given` entries as they print.
     """
-    total = sum(decimals)
+    total = sum(decimals, Fraction(0))
     if abs(total - 1) > Fraction(1, 100):
         return None
     if total == 1 and all(map(_is_short, given, decimals)):

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.entries import Exact, is_symbolic
+from analysis.gambit import extensive_form
 from analysis.priors import read_prior
 from exactlearn_core.errors import InputError, TooLargeError
+from exactlearn_core.files import StrPath, atomic_write
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import to_json_value
 
@@ -133,6 +135,15 @@ class SignalingGame:
                 f"up to {_MOST_STATES_IN_A_FORMULA} states; give a prior of numbers"
             )
         return list(combinations(self.prior, size))
+
+    def to_efg(self, path: StrPath | None = None) -> str:
+        """The game in Gambit's extensive-form format, also written to `path` if one is given."""
+        self.require_numeric("Gambit's file format")
+        text = extensive_form(self.prior, self.signals)
+        if path is not None:
+            with atomic_write(path) as file:
+                file.write(text.encode())
+        return text
 
     def to_dict(self) -> dict[str, Any]:
         """The game as JSON values, with exact numbers as strings."""

@@ -26,7 +26,7 @@ def read_prior(prior: Any) -> tuple[Exact, ...]:
 
 
 def _numeric(given: list[Any], entries: list[Fraction]) -> tuple[Fraction, ...]:
-    total = sum(entries)
+    total = sum(entries, Fraction(0))
     if any(entry.denominator > 1 for entry in entries):
         if (meant := undo_rounding(given, entries)) is not None:
             return tuple(meant)

@@ -17,6 +17,8 @@ from analysis.weights import (
     read_stacks,
 )
 
+_MOST_SYMBOLS_CANCELLED = 6  # a common denominator takes exponential time
+
 
 def success_rate(game: SignalingGame, sender: Any, receiver: Any) -> Any:
     r"""The probability that the action matches the state, as a SymPy number or expression.
@@ -56,11 +58,14 @@ def _tidy(game: SignalingGame, rate: Any) -> Any:
 
     forms = [rate]
     if all(power.exp.is_positive for power in rate.atoms(sympy.Pow)):
-        forms.insert(0, sympy.expand(rate))  # with quotients, expanding only makes it longer
-    last = game.prior[-1]
-    if game.is_symbolic and (total := sympy.expand(sum(game.prior))) != 1:
-        forms.append(sympy.expand(rate.subs(last, sympy.solve(total - 1, last)[0]), deep=False))
-    return min(forms, key=lambda form: len(form.free_symbols) * 1000 + sympy.count_ops(form))
+        forms.insert(0, sympy.expand(rate))
+    elif len(rate.free_symbols) <= _MOST_SYMBOLS_CANCELLED:
+        forms.append(sympy.cancel(rate))
+    if game.is_symbolic and all(p.is_Symbol for p in game.prior):  # use that they sum to 1
+        last = game.prior[-1]
+        share = sympy.solve(sum(game.prior) - 1, last)[0]
+        forms += [form.subs(last, share) for form in forms]
+    return min(forms, key=sympy.count_ops)
 
 
 def success_rates(game: SignalingGame, senders: ArrayLike, receivers: ArrayLike) -> Floats:

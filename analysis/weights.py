@@ -69,7 +69,7 @@ def probabilities(weights: Matrix) -> Matrix:
 
 
 def _normalised(row: tuple[Exact, ...]) -> tuple[Exact, ...]:
-    total = sum(filter(None, row))
+    total: Exact = sum(filter(None, row))
     if is_symbolic(row):
         total = total.cancel()
     if total == 0:
@@ -115,5 +115,6 @@ def float_probabilities(weights: Floats) -> Floats:
         totals = np.einsum("...i->...", weights)[..., None]  # sum() is slow on short rows
     if np.isinf(totals).any():
         return float_probabilities(np.where(np.isinf(totals), weights * 2.0**-64, weights))
-    uniform = np.full(weights.shape, 1 / weights.shape[-1])
-    return np.divide(weights, totals, out=uniform, where=totals > 0)
+    result = np.full(weights.shape, 1 / weights.shape[-1])
+    np.divide(weights, totals, out=result, where=totals > 0)
+    return result

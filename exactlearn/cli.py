@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from exactlearn.commands import solve, states
+from exactlearn.commands import equilibria, solve, states, success
 from exactlearn_core.errors import InputError, TooLargeError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,8 @@ def overview() -> None:
 
 app.command()(solve.solve)
 app.command()(states.states)
+app.command()(success.success)
+app.command()(equilibria.equilibria)
 
 
 def main(arguments: list[str] | None = None) -> int:

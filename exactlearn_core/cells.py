@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -94,7 +94,8 @@ def _workbook_rows(content: bytes, path: StrPath) -> Iterator[Row]:
         raise InputError(f"cannot read the workbook {path}: {error}") from error
     if sheet is None:
         return
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows, 1):
         cells = list(map(_as_text, values))
         if any(cells) and not _COMMENT.match("\t".join(cells)):
             yield number, cells

@@ -30,7 +30,8 @@ class JointShift(Result):
 
     def __str__(self) -> str:
         way = "towards" if self.direction == "towards" else "away from"
-        return f"both gain by shifting {way} the pairing of state {self.state} and signal {self.signal}"
+        pairing = f"the pairing of state {self.state} and signal {self.signal}"
+        return f"both gain by shifting {way} {pairing}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,15 +50,13 @@ class Classification(Result):
     stability: Stability | None
     #: Why the pair is unstable, or why it is no equilibrium.
     witness: JointShift | Deviation | None
-    _pair: tuple[SignalingGame, Matrix, Matrix]
+    _pair: tuple[Matrix, Matrix]
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the pair as columns of states, signals and actions joined by arrows."""
-        from analysis.nash.drawing import draw_pair
+        from analysis.nash.drawing import caption, draw_pair
 
-        status = f"{self.stability}" if self.stability else "no equilibrium"
-        status = "equilibrium for some values" if self.is_equilibrium is None else status
-        return draw_pair(*self._pair, f"success rate {self.success_rate}, {status}", ax)
+        return draw_pair(*self._pair, caption(self), ax)
 
 
 def classify(game: SignalingGame, sender: Any, receiver: Any) -> Classification:
@@ -84,7 +83,7 @@ def classify(game: SignalingGame, sender: Any, receiver: Any) -> Classification:
     kind = stability = None
     witness: JointShift | Deviation | None = verdict.deviation
     if verdict.best_replies:
-        kind, stability, witness = grade(game.states, situations, verdict.best_replies)
+        kind, stability, witness = _grade(game.states, situations, verdict.best_replies)
     return Classification(
         sympy.sympify(exact_rate(game, sigma, rho)),
         verdict.is_equilibrium,
@@ -92,7 +91,7 @@ def classify(game: SignalingGame, sender: Any, receiver: Any) -> Classification:
         kind,
         stability,
         witness,
-        (game, sigma, rho),
+        (sigma, rho),
     )
 
 
@@ -112,7 +111,7 @@ def _judge(
     return judge_formulas(game, entries, situations, given)
 
 
-def grade(
+def _grade(
     states: int, situations: Sequence[Choice], best_replies: Sequence[set[int]]
 ) -> tuple[Kind, Stability, JointShift | None]:
     """The kind, stability and witness of an equilibrium, from what is played and what is best."""

@@ -51,7 +51,7 @@ def components(
             total += count * spreads / len(core.symmetries)
             if total > limit:
                 raise OverLimitError
-    found = []
+    found: list[Component] = []
     for core, seatings in seated:
         chances = solve(core.rows, [Fraction(1)] * len(core.columns), _any_bound)
         for seating in seatings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from operator import sub
 from typing import Any
@@ -31,10 +32,10 @@ class Case:
     @cached_property
     def condition(self) -> Any:
         if not self.rivals:
-            return sympy.And(*self.region.relations())
+            return self.region.condition
         likeliest = sympy.Max(*self.rivals, evaluate=False)
         tie = sympy.Eq(likeliest, self.success_rate, evaluate=False)
-        return sympy.And(*self.region.relations(), tie)
+        return sympy.And(self.region.condition, tie)
 
     @property
     def is_generic(self) -> bool:
@@ -75,7 +76,7 @@ class SymbolicPrior:
         linked = [t for part in parts for t in part.states]
         chances = [chance for part in parts for chance in part.chances()]
         rate = _weighted_sum(chances, [self._entries[t] for t in linked])
-        weights = whole_multiple([*chances, -1])
+        weights = whole_multiple([*chances, Fraction(-1)])
         size = len(self.prior)
         margins = {t: self.form(weights, [*linked, t]) for t in unlinked_states(links, size)}
         closed = region.where(weak=margins.values())

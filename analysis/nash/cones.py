@@ -34,7 +34,7 @@ def _reduced(vector: list[int]) -> Vector:
 
 
 def _cancel(u: Vector, at_u: int, v: Vector, at_v: int) -> Vector:
-    """Add a multiple of `u` to `v` so that a form vanishes; `at_u` > 0 and `at_v` are its values."""
+    """Add a multiple of `u` to `v` so that a form vanishes; it is `at_u` > 0 and `at_v`."""
     return _reduced([at_u * y - at_v * x for x, y in zip(u, v, strict=True)]) if at_v else v
 
 
@@ -136,7 +136,8 @@ def solve(
         if line := next((line for line in tests.lines if dot(line, column)), None):
             coefficient = dot(line, target) / dot(line, column)
         else:
-            lower, upper = [0], []
+            lower: list[Any] = [0]
+            upper: list[Any] = []
             for ray in tests.rays:
                 if step := dot(ray, column):
                     (upper if step > 0 else lower).append(dot(ray, target) / step)

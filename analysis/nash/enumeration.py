@@ -6,7 +6,7 @@ from fractions import Fraction
 from analysis.game import SignalingGame
 from analysis.nash.components import OverLimitError, components
 from analysis.nash.cores import MOST_BITS, MOST_BITS_UNPRUNED, Core, cores
-from analysis.nash.families import Family, family_at_rate
+from analysis.nash.families import Families, Family, family_at_rate
 from analysis.nash.kinds import Kind, Stability
 from analysis.nash.links import kind_and_stability
 from analysis.nash.patterns import MOST_LABELS, Pattern, Patterns
@@ -24,7 +24,7 @@ _WHAT_FITS = (
 _KINDS, _STABILITIES = list(Kind), list(Stability)
 
 
-def equilibria(game: SignalingGame, stable_only: bool = False) -> list[Family]:
+def equilibria(game: SignalingGame, stable_only: bool = False) -> Families:
     """Every Nash equilibrium of the game, in families, each family once up to relabelling.
 
     With a symbolic prior, each family has the `condition` under which it exists, and is listed
@@ -51,7 +51,7 @@ def equilibria(game: SignalingGame, stable_only: bool = False) -> list[Family]:
     patterns = _patterns(game, stable_only)
     build = _symbolic_families if game.is_symbolic else _numeric_families
     families = build(game, _with_progress(patterns, stable_only))
-    return [f for f in families if not stable_only or f.stability is not Stability.UNSTABLE]
+    return Families(f for f in families if not stable_only or f.stability is not Stability.UNSTABLE)
 
 
 def _patterns(game: SignalingGame, stable_only: bool) -> Patterns:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from analysis.entries import Exact
+from analysis.entries import Exact, as_text
 from analysis.game import SignalingGame
 from analysis.nash.kinds import Kind, Stability
 from analysis.nash.links import (
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from analysis.nash.conditions import Case
     from analysis.nash.members import Members
 
-_text = lru_cache(maxsize=2**16)(str)
+_MOST_TYPESET = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,7 +180,7 @@ class Family:
         return self.kind, self.stability, self._rate, tuple(sorted(columns))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the `example` as columns of states, signals and actions joined by arrows."""
+        """Draw the family as columns of states, signals and actions joined by arrows."""
         from analysis.nash.drawing import draw_family
 
         return draw_family(self, ax)
@@ -190,6 +190,12 @@ class Family:
         from analysis.nash.typesetting import family_latex
 
         return family_latex(self)
+
+    def to_text(self) -> str:
+        """The matrices, constraints and condition, for a terminal."""
+        from analysis.nash.typesetting import family_text
+
+        return family_text(self)
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.to_latex()}$"
@@ -206,12 +212,12 @@ class Family:
             "stability": self.stability.value,
             "copies": self.copies,
             "links": sorted([t, s] for s, column in enumerate(self._links) for t in bits(column)),
-            "condition": _text(self.condition),
+            "condition": as_text(self.condition),
             "is_generic": self.is_generic,
             "sender": _texts(members.sender),
             "receiver": _texts(members.receiver),
-            "parameters": list(map(_text, members.parameters)),
-            "constraints": list(map(_text, members.constraints)),
+            "parameters": list(map(as_text, members.parameters)),
+            "constraints": list(map(as_text, members.constraints)),
             "example": [_texts(sender), _texts(receiver)],
         }
 
@@ -221,6 +227,22 @@ class Family:
             f"Family(success_rate={self.success_rate}, kind={self.kind}, "
             f"stability={self.stability}, meanings='{self.meanings}'{condition})"
         )
+
+
+class Families(list[Family]):
+    """A list of families that a notebook typesets."""
+
+    def to_latex(self) -> str:
+        """A displayed equation for each family."""
+        return "\n".join(f"\\[\n{family.to_latex()}\n\\]" for family in self)
+
+    def _repr_markdown_(self) -> str:
+        generic = [(i, family) for i, family in enumerate(self) if family.is_generic]
+        shown = [f"**[{i}]** {family._repr_latex_()}" for i, family in generic[:_MOST_TYPESET]]
+        note = f"{len(shown):,} of {len(self):,} families are shown."
+        if len(generic) < len(self):
+            note += f" {len(self) - len(generic):,} need an equation among the probabilities."
+        return "\n\n".join([*shown, note])
 
 
 def family_with(game: SignalingGame, links: Links) -> Family | None:
@@ -247,4 +269,4 @@ def _matrix(rows: list[list[Any]]) -> Any:
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:
-    return [list(map(_text, row)) for row in rows]
+    return [list(map(as_text, row)) for row in rows]

@@ -15,8 +15,6 @@ from analysis.nash.links import Links, blocks, unlinked_states
 from analysis.nash.regions import relation_of
 
 Rows: TypeAlias = list[list[Any]]
-# A formula, and whether it must be above 0 (">") or at least 0 (">=").
-Bound: TypeAlias = tuple[Any, str]
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 _remembered = lru_cache(maxsize=2**14)
@@ -29,12 +27,18 @@ class Members(NamedTuple):
     constraints: list[Any]
 
 
+class _Bound(NamedTuple):
+    smaller: Any
+    larger: Any
+    strict: bool
+
+
 class _Part(NamedTuple):
     """Some rows of a player's matrix, with the parameters and bounds that they bring."""
 
     rows: tuple[tuple[Any, ...], ...]
     parameters: tuple[Any, ...]
-    bounds: tuple[Bound, ...]
+    bounds: tuple[_Bound, ...]
     levels: tuple[Any, ...] = ()  # of a component: c for the sender, d for the receiver
 
 
@@ -46,7 +50,7 @@ class _Player:
         self.rows: Rows = [[_ZERO] * options for _ in weights]
         self.levels: dict[int, Any] = {}
         self.parameters: list[Any] = []
-        self.bounds: list[Bound] = []
+        self.bounds: list[_Bound] = []
 
     def add_linked(self, situations: Vector, options: Vector, columns: tuple[Vector, ...]) -> None:
         weights = tuple(self.weights[i] for i in situations)
@@ -105,24 +109,30 @@ def _linked_rows(
         parameters.append(sympy.Symbol(f"{letter}{used + len(parameters) + 1}"))
         return target[columns[index].index(1)] * parameters[-1]
 
-    levels = tuple(map(sympy.expand, solve(columns, target, free)))
+    levels = solve(columns, target, free)
     entries = []
     for row, weight in zip(rows, target, strict=True):
-        shares = [sympy.expand(c / weight) * link for c, link in zip(levels, row, strict=True)]
+        shares = [c / weight if link else _ZERO for c, link in zip(levels, row, strict=True)]
         last = max(j for j, link in enumerate(row) if link)
         shares[last] = 1 - sympy.Add(*shares[:last])
-        entries.append(tuple(shares))
-    varying = (level for level in levels if level.has(*parameters))
-    bounds = tuple((_unscaled(level, target), ">") for level in varying)
-    return _Part(tuple(entries), tuple(parameters), bounds, levels)
+        entries.append(tuple(_collected(share, parameters) for share in shares))
+    firsts = [(target[t], entries[t][j]) for j, t in enumerate(c.index(1) for c in columns)]
+    bounds = tuple(
+        _Bound(_ZERO, share if share.is_polynomial() else sympy.cancel(p * share), True)
+        for p, share in firsts
+        if share.has(*parameters)
+    )
+    return _Part(tuple(entries), tuple(parameters), bounds, tuple(p * x for p, x in firsts))
 
 
-def _unscaled(formula: Any, positives: Sequence[Any]) -> Any:
-    """Divide out a factor that is known to be positive."""
-    for factor in positives:
-        if factor.free_symbols and (quotient := sympy.cancel(formula / factor)).is_polynomial():
-            return quotient
-    return formula
+def _collected(formula: Any, parameters: Sequence[Any]) -> Any:
+    """A formula that is affine in the parameters, with one factored term for each."""
+    if formula.free_symbols <= set(parameters):
+        return sympy.expand(formula)
+    constant = formula.xreplace(dict.fromkeys(parameters, _ZERO))
+    return sympy.Add(
+        sympy.factor(constant), *(sympy.factor(formula.diff(x)) * x for x in parameters)
+    )
 
 
 @_remembered
@@ -130,22 +140,21 @@ def _unlinked_row(
     levels: tuple[Any, ...], weight: Exact, forced: bool, letter: str, used: int
 ) -> _Part:
     if forced or len(levels) == 1:
-        total = sympy.Add(*levels)
-        shares = [sympy.expand(sympy.cancel(level / total)) for level in levels]
-        return _Part((tuple(shares),), (), ())
+        total = sympy.expand(sympy.Add(*levels))
+        return _Part((tuple(level / total for level in levels) if levels[1:] else (_ONE,),), (), ())
     free = sympy.symbols(f"{letter}{used + 1}:{used + len(levels)}")
     row = (*free, 1 - sympy.Add(*free))
-    bounds = [(share, ">=") for share in row]
+    bounds = [_Bound(_ZERO, share, False) for share in row]
     for level, share in zip(levels, row, strict=True):
         margin = level - weight
         if not (margin.is_Number and margin >= 0):
-            bounds.append((level - weight * share, ">="))
+            bounds.append(_Bound(weight * share, level, False))
     return _Part((row,), free, tuple(bounds))
 
 
-def _tightest(bounds: list[Bound]) -> list[Any]:
+def _tightest(bounds: list[_Bound]) -> list[Any]:
     """The bounds as relations; of those that differ only in a constant, the strongest."""
-    strongest: dict[Any, tuple[Any, Bound]] = {}
+    strongest: dict[Any, tuple[Any, _Bound]] = {}
     for bound in bounds:
         direction, slack = _direction_and_slack(bound)
         if direction not in strongest or slack < strongest[direction][0]:
@@ -154,15 +163,17 @@ def _tightest(bounds: list[Bound]) -> list[Any]:
 
 
 @_remembered
-def _direction_and_slack(bound: Bound) -> tuple[Any, tuple[Any, str]]:
-    constant, rest = sympy.expand(bound[0]).as_coeff_Add()
+def _direction_and_slack(bound: _Bound) -> tuple[Any, tuple[Any, bool]]:
+    constant, rest = sympy.expand(bound.larger - bound.smaller).as_coeff_Add()
     scale, direction = rest.as_content_primitive()
-    return direction, (constant / scale, bound[1])
+    return direction, (constant / scale, not bound.strict)
 
 
 @_remembered
-def _relation(bound: Bound) -> Any:
-    return relation_of(*bound)
+def _relation(bound: _Bound) -> Any:
+    if bound.smaller.is_Mul and not bound.smaller.args[0].is_Number:
+        return sympy.Le(bound.smaller, bound.larger, evaluate=False)  # clearer than expanded
+    return relation_of(bound.larger - bound.smaller, ">" if bound.strict else ">=")
 
 
 def example(links: Links, prior: Sequence[Exact]) -> tuple[Rows, Rows]:

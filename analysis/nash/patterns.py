@@ -108,7 +108,9 @@ class Patterns:
                 symmetries = math.prod(part.symmetries for part in parts)
                 symmetries *= math.prod(map(math.factorial, Counter(map(id, parts)).values()))
                 links = self._laid_out(parts) + (0,) * spare_signals
-                yield Pattern(links, placements // symmetries, sum(part.rate for part in parts))
+                yield Pattern(
+                    links, placements // symmetries, sum((part.rate for part in parts), Fraction(0))
+                )
 
     def _laid_out(self, parts: tuple[Component, ...]) -> Links:
         unused = list(map(iter, self._classes))

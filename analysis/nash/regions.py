@@ -106,6 +106,10 @@ class Region:
         shortest = _shortest(coefficients, self._assumed.zero + self._equations)
         return sympy.Add(*(x * term for x, term in zip(shortest, self.terms, strict=True) if x))
 
+    @cached_property
+    def condition(self) -> Any:
+        return sympy.And(*self.relations())
+
     def relations(self) -> list[Any]:
         """Few and short relations that single the region out of its domain."""
         assumed = self._assumed
@@ -143,10 +147,10 @@ def _natural_order(term: Any) -> tuple[int, str]:
 
 
 def _length(form: Sequence[Any]) -> tuple[Any, ...]:
-    """Prefer few terms, then no constant, then plain coefficients, then early symbols."""
+    """Prefer few terms, no constant beside symbols, plain coefficients, early symbols."""
     used = [i for i, x in enumerate(form) if x]
     size = sum(abs(x.numerator) + x.denominator for x in form)
-    return len(used), bool(form[-1]), size, used, tuple(form)
+    return len(used), bool(form[-1]) == (len(used) > 1), size, used, tuple(form)
 
 
 def _shortest(form: Coefficients, equations: tuple[Vector, ...]) -> Coefficients:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from analysis.entries import Exact
@@ -29,7 +31,9 @@ class Deviation(Result):
             change = f"sending signal {self.choice} in state {self.situation}"
         else:
             change = f"taking action {self.choice} after signal {self.situation}"
-        return f"the {self.player} gains {self.gain} by {change}"
+        long = isinstance(self.gain, Fraction) and self.gain.denominator > 10**18
+        gain = f"{Decimal(self.gain.numerator) / self.gain.denominator:.6g}" if long else self.gain
+        return f"the {self.player} gains {gain} by {change}"
 
 
 class Choice(NamedTuple):

@@ -32,12 +32,11 @@ def judge_formulas(
     )
     if region.is_empty:
         return Verdict(False, False, deviation=_sure_deviation(signs, situations))
-    relations = region.relations()
     best = [{j for j, form in enumerate(row) if region.closure.vanishes(form)} for row in forms]
-    if not relations:
+    if region.condition is sympy.true:
         return Verdict(True, True, best)
     linear = all(term.is_Atom for term in region.terms)
-    return Verdict(None, sympy.And(*relations), best if linear else None)
+    return Verdict(None, region.condition, best if linear else None)
 
 
 def _sure_deviation(signs: "_Signs", situations: Sequence[Choice]) -> Deviation | None:
@@ -63,6 +62,8 @@ class _Signs:
         for relation in sympy.And.make_args(sympy.sympify(given)):
             if isinstance(relation, sympy.Eq):
                 self._zero.append(relation.lhs - relation.rhs)
+                for largest in relation.atoms(sympy.Max):
+                    self._weak += [largest - argument for argument in largest.args]
             elif relation.is_Relational:
                 strict = relation.rel_op in "<>"
                 (self._positive if strict else self._weak).append(relation.gts - relation.lts)

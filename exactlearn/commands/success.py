@@ -1,0 +1,91 @@
+"""`exactlearn success`: the success rate and the class of a given sender and receiver."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from exactlearn.game_options import Prior, Signals, States, chosen_game
+from exactlearn.options import Json, Plot
+from exactlearn.output import picture, print_json
+
+if TYPE_CHECKING:
+    from analysis import Classification, Family
+
+_MATRIX = "typed as 1,0;0,1 (in quotes) or in a CSV or Excel file."
+
+
+def success(
+    sender: Annotated[
+        str, typer.Option(metavar="MATRIX", help=f"Weights with a row per state, {_MATRIX}")
+    ],
+    receiver: Annotated[
+        str, typer.Option(metavar="MATRIX", help=f"Weights with a row per signal, {_MATRIX}")
+    ],
+    states: States = None,
+    signals: Signals = None,
+    prior: Prior = None,
+    symbolic: Annotated[
+        bool, typer.Option("--symbolic", help="Words in the files are symbols, not labels.")
+    ] = False,
+    tolerance: Annotated[
+        float, typer.Option(help="How far the nearest equilibrium's probabilities may be.")
+    ] = 0.01,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Success rate and stability of a given sender and receiver.
+
+    The game has the sender's size, and equally likely states unless --prior is given.
+    """
+    from analysis import classify, nearest_equilibrium
+    from analysis.entries import is_symbolic
+    from analysis.weights import probabilities, read_weights
+    from exactlearn.matrix_input import read_matrix
+
+    pair = [
+        read_weights(name, read_matrix(source, symbolic))
+        for name, source in (("sender", sender), ("receiver", receiver))
+    ]
+    if states is None and prior is None:
+        states = len(pair[0])
+    game = chosen_game(states, len(pair[0][0]) if signals is None else signals, prior)
+    result = classify(game, *pair)
+    nearest = None
+    if not (game.is_symbolic or any(is_symbolic(row) for matrix in pair for row in matrix)):
+        sigma, rho = map(probabilities, pair)
+        nearest = nearest_equilibrium(game, sigma, rho, tolerance)
+    if plot:
+        from analysis.nash.drawing import panel_size
+
+        with picture(plot, panel_size(game.states, game.signals)) as figure:
+            result.plot(figure.subplots())
+    if as_json:
+        print_json({"game": game, **result.to_dict(), "nearest_equilibrium": nearest})
+        return
+    for name, value in _lines(result, nearest).items():
+        print(f"{name:14}{value}")
+
+
+def _lines(result: "Classification", nearest: "Family | None") -> dict[str, object]:
+    from analysis.nash.typesetting import condition_text
+
+    rate = result.success_rate
+    lines: dict[str, object] = {"success rate": rate}
+    if rate.is_Rational and not rate.is_Integer:
+        # A learner's floats give a fraction of hundreds of digits, which --json keeps.
+        short = rate.q < 10**18
+        lines["success rate"] = f"{rate} = {float(rate):.6g}" if short else f"{float(rate):.15g}"
+    if result.is_equilibrium is None:
+        lines["equilibrium"] = f"if {condition_text(result.condition)}"
+    else:
+        lines["equilibrium"] = "yes" if result.is_equilibrium else "no"
+    if result.kind:
+        lines |= {"kind": result.kind, "stability": result.stability}
+    if result.witness:
+        lines["because"] = result.witness
+    if nearest and not result.is_equilibrium:
+        lines["near"] = (
+            f"{nearest.kind}, {nearest.stability}, success rate {nearest.success_rate}, "
+            f"meanings {nearest.meanings}"
+        )
+    return lines
