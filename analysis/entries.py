@@ -6,6 +6,7 @@ import operator
 import re
 import sys
 from collections.abc import Callable, Sequence
+from decimal import Context
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -70,7 +71,9 @@ def _parse(text: str) -> Any:
         if name and name.lower() in _NOT_NAMES:
             raise ValueError(name)
         leaves.append(sympy.Symbol(name) if name else sympy.Rational(rational("", number)))
-        implied = number and re.match(r"[^\W\d]|\(", token.string[token.end() :])
+        # 2p and p(1-p) are products; sqrt(2) must not be taken for one.
+        is_factor = number or len(name.rstrip("0123456789")) == 1
+        implied = is_factor and re.match(r"[^\W\d]|\(", token.string[token.end() :])
         return f"_{len(leaves) - 1}" + ("*" if implied else "")
 
     def build(node: ast.expr) -> Any:
@@ -99,6 +102,13 @@ def _parse(text: str) -> Any:
 def as_text(formula: Any) -> str:
     """`str`, remembered: SymPy prints slowly, and long lists repeat few formulas."""
     return str(formula)
+
+
+def briefly(value: Exact) -> str:
+    """The value for a reader: a fraction with a long denominator becomes a rounded decimal."""
+    if getattr(value, "denominator", 1) < 10**18:
+        return str(value)
+    return f"{Context(prec=12).divide(int(value.numerator), int(value.denominator)):g}"
 
 
 def is_symbolic(entries: Sequence[Exact]) -> bool:

@@ -37,10 +37,10 @@ def success_rate(game: SignalingGame, sender: Any, receiver: Any) -> Any:
     >>> success_rate(SignalingGame(prior="p1, p2, p3"), sender, receiver)
     p1/2 + 1/2
     """
-    import sympy
+    from analysis.long_numbers import to_sympy
 
     sigma, rho = map(probabilities, read_pair(game, sender, receiver))
-    return sympy.sympify(exact_rate(game, sigma, rho))
+    return to_sympy(exact_rate(game, sigma, rho))
 
 
 def exact_rate(game: SignalingGame, sigma: Matrix, rho: Matrix) -> Exact:

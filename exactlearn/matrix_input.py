@@ -2,52 +2,47 @@
 
 import os
 import re
+import sys
 from collections import Counter
-from fractions import Fraction
+from itertools import compress, zip_longest
 
+from analysis.entries import Exact
+from analysis.weights import read_weight
 from exactlearn_core.cells import Row, read_cells
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational
 
-_CORNERS = re.compile(r"|(state|signal|sender|receiver)s?\b.*", re.IGNORECASE)
+_CORNER = re.compile(r"|(state|signal|sender|receiver)s?\b\D*", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_COMMA_OF_EITHER_KIND = re.compile(r"[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 
 
-def read_matrix(source: str, symbolic: bool = False) -> list[list[str]]:
-    """The entries of ``1,0;0,1``, ``[[1,0],[0,1]]`` or the file `source`, as text.
+def read_matrix(source: str, symbolic: bool = False) -> list[list[Exact]]:
+    """The entries of ``1,0;0,1``, ``[[1,0],[0,1]]`` or the file `source`, for `read_weights`.
 
     In a file, words are titles and labels, unless it is `symbolic`.
     """
     # Unlike Path.exists, this is false and no error for inline text too long to be a name.
-    if os.path.exists(os.path.expanduser(source)) or not re.search(r"[,;\[]", source):  # noqa: PTH110, PTH111
+    is_file = os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+    if is_file or not re.search(r"[,;\[\n]", source):
         return _from_file(source, symbolic)
-    rows = re.split(r";|\]\s*,?\s*\[|\n", source.strip())
-    return [_split(row.strip("[] \t")) for row in rows if row.strip("[] \t")]
+    rows = (row.strip("[] \t\r\n") for row in re.split(r";|\]\s*,?\s*\[|\n", source))
+    return [row.split(",") if "," in row else _between_spaces(row) for row in rows if row]
 
 
-def _split(row: str) -> list[str]:
-    return row.split(",") if "," in row or not all(map(_is_number, row.split())) else row.split()
+def _between_spaces(text: str) -> list[str]:
+    return text.split() if all(map(_is_number, text.split())) else [text]
 
 
-def _is_number(cell: str) -> bool:
-    try:
-        rational("", cell.replace(",", ".").removesuffix("%"))
-    except InputError:
-        return False
-    return True
-
-
-def _from_file(path: str, symbolic: bool) -> list[list[str]]:
-    from analysis.weights import read_weight
-
-    rows = _trimmed(list(read_cells(path)))
-    rows = _without_notes(rows) if symbolic else _without_labels(_without_notes(rows))
-    if not rows:
+def _from_file(path: str, symbolic: bool) -> list[list[Exact]]:
+    rows = _without_empty_columns(_without_notes([_as_cells(row) for row in read_cells(path)]))
+    rows = rows if symbolic else _without_labels(rows)
+    if not rows or not rows[0][1]:
         hint = "" if symbolic else "; if it holds formulas, add --symbolic"
         raise InputError(f"{path} holds no matrix of numbers{hint}")
     commas = [cell for _, cells in rows for cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
-    ambiguous = all(map(_THOUSANDS.fullmatch, commas))
+    unclear = set(commas) if all(map(_COMMA_OF_EITHER_KIND.fullmatch, commas)) else set()
     first_line, first = rows[0]
     for line, cells in rows:
         if len(cells) != len(first):
@@ -55,58 +50,81 @@ def _from_file(path: str, symbolic: bool) -> list[list[str]]:
                 f"{path}: line {line} has {len(cells)} entries "
                 f"and line {first_line} has {len(first)}"
             )
-        for j, cell in enumerate(cells):
-            where = f"{path}, line {line}, entry {j + 1}"
-            if ambiguous and _THOUSANDS.fullmatch(cell):
-                raise InputError(
-                    f"{where}: write {cell} as {cell.replace(',', '')} or {cell.replace(',', '.')}"
-                )
+        for j, cell in enumerate(cells, 1):
+            where = f"{path}, line {line}, entry {j}"
+            if cell in unclear:
+                whole, decimal = cell.replace(",", ""), cell.replace(",", ".")
+                raise InputError(f"{where}: write {cell} as {whole} or {decimal}")
             if not (symbolic or _is_number(cell)):
                 hint = "; for formulas, add --symbolic" if cell else ""
                 raise InputError(f"{where} must be a number, not {cell!r}{hint}")
-            cells[j] = _plain(cell)
-            read_weight(where, cells[j])
-    return [cells for _, cells in rows]
+            read_weight(where, _value(cell))
+    return [list(map(_value, cells)) for _, cells in rows]
 
 
-def _plain(cell: str) -> str:
-    if not _is_number(cell):
+def _value(cell: str) -> Exact:
+    """A cell as spreadsheets write numbers, in a form that `read_weight` takes."""
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and (grouped[2] or grouped[3] or grouped[1] not in ".,"):
+        cell = cell.replace(grouped[1], "")
+    text = cell.replace(",", ".").removesuffix("%")
+    try:
+        number = rational("", text)
+    except InputError:
         return cell
-    cell = cell.replace(",", ".")
-    return str(Fraction(cell[:-1]) / 100) if cell.endswith("%") else cell
+    if cell.endswith("%"):
+        return number / 100
+    # More digits than anyone types: a program printed a float, which may stand for 1/3.
+    is_float = re.search(r"\.\d{16}", text) and sys.float_info.min < number < sys.float_info.max
+    return float(number) if is_float else text
 
 
-def _trimmed(rows: list[Row]) -> list[Row]:
-    """Without the empty cells around the table. Numbers between spaces are cells too."""
-    for _, cells in rows:
-        while not cells[-1]:
-            cells.pop()
-    margin = min((next(j for j, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
-    return [
-        (line, cells[margin:] if cells[margin + 1 :] else _split(cells[margin]))
-        for line, cells in rows
-    ]
+def _is_number(cell: str) -> bool:
+    try:
+        rational("", _value(cell))
+    except InputError:
+        return False
+    return True
+
+
+def _as_cells(row: Row) -> Row:
+    line, cells = row
+    while not cells[-1]:
+        cells.pop()
+    return line, cells if cells[1:] else _between_spaces(cells[0])
 
 
 def _without_notes(rows: list[Row]) -> list[Row]:
     """Without lines of words, above and below, that are not as wide as the table."""
     widths = Counter(len(cells) for _, cells in rows if any(map(_is_number, cells)))
-    width = max(
-        widths, key=lambda n: (widths[n], n), default=max((len(c) for _, c in rows), default=0)
-    )
-    table = [i for i, (_, cells) in enumerate(rows) if len(cells) == width or _is_number(cells[0])]
+    widths = widths or Counter(len(cells) for _, cells in rows)
+    width = max(widths, key=lambda n: (widths[n], n), default=0)
+    table = [
+        i
+        for i, (_, cells) in enumerate(rows)
+        if len(cells) == width or _is_number(next(filter(None, cells)))
+    ]
     return rows[table[0] : table[-1] + 1] if table else []
+
+
+def _without_empty_columns(rows: list[Row]) -> list[Row]:
+    used = list(map(any, zip_longest(*(cells for _, cells in rows))))
+    return [(line, list(compress(cells, used))) for line, cells in rows]
 
 
 def _without_labels(rows: list[Row]) -> list[Row]:
     """Without a header and a column of labels, where there are such."""
-    has_label_column = False
-    while rows and (_CORNERS.fullmatch(rows[0][1][0]) or not any(map(_is_number, rows[0][1]))):
-        corner = rows[0][1][0]
-        if corner and any(map(_is_number, rows[0][1])) and _CORNERS.fullmatch(rows[-1][1][0]):
-            break  # rows labelled "state 0", "state 1"
-        has_label_column = bool(_CORNERS.fullmatch(corner)) and not re.search(r"\d", corner)
+    has_labels = False
+    while rows and _is_header(rows[0][1]):
+        has_labels = bool(_CORNER.fullmatch(rows[0][1][0]))
         rows = rows[1:]
-    if has_label_column or not any(_is_number(cells[0]) for _, cells in rows):
+    if has_labels or not any(_is_number(cells[0]) for _, cells in rows):
         return [(line, cells[1:]) for line, cells in rows]
     return rows
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Words, or a corner and then the columns' numbers."""
+    numberings = ([str(first + j) for j in range(len(cells) - 1)] for first in (0, 1))
+    is_numbered = bool(_CORNER.fullmatch(cells[0])) and cells[1:] in numberings
+    return is_numbered or not any(map(_is_number, cells))

@@ -1,7 +1,7 @@
 """Whether a sender and a receiver are in equilibrium, and how stably."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from analysis.entries import is_symbolic
@@ -76,16 +76,20 @@ def classify(game: SignalingGame, sender: Any, receiver: Any) -> Classification:
     """
     import sympy
 
+    from analysis.long_numbers import to_sympy
+
     weights = read_pair(game, sender, receiver)
     sigma, rho = map(probabilities, weights)
     situations = choices(game, sigma, rho)
     verdict = _judge(game, weights, situations, True)
     kind = stability = None
-    witness: JointShift | Deviation | None = verdict.deviation
+    witness: JointShift | Deviation | None = None
+    if verdict.deviation:
+        witness = replace(verdict.deviation, gain=to_sympy(verdict.deviation.gain))
     if verdict.best_replies:
         kind, stability, witness = _grade(game.states, situations, verdict.best_replies)
     return Classification(
-        sympy.sympify(exact_rate(game, sigma, rho)),
+        to_sympy(exact_rate(game, sigma, rho)),
         verdict.is_equilibrium,
         sympy.sympify(verdict.condition),
         kind,

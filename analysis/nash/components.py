@@ -1,7 +1,7 @@
 """The connected parts of a game's families: cores with states and signals seated in them."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -14,6 +14,7 @@ from analysis.game import SignalingGame
 from analysis.nash.cones import Vector, dot, solvability, solve, whole_multiple
 from analysis.nash.cores import Core
 from analysis.nash.links import tie_classes
+from exactlearn_core.progress import progress
 
 # For each row of a core, the tie classes of the states that have that row.
 Seating: TypeAlias = tuple[Vector, ...]
@@ -37,14 +38,16 @@ def components(
     """Each component once up to relabelling. With a symbolic prior, some may never exist."""
     classes = tie_classes(game.prior)
     sizes = tuple(map(len, classes))
-    values = [game.prior[states[0]] for states in classes]
+    values = [Fraction(0) if game.is_symbolic else game.prior[states[0]] for states in classes]
+    whole = math.lcm(*(value.denominator for value in values))
+    weights = tuple(int(value * whole) for value in values)
     # Everything is counted before anything is built, so that a refusal is quick.
     seated, total = [], 0.0
     for core in shapes:
         if game.is_symbolic:
             count, seatings = _count_any_seatings(core, sizes), _any_seatings(len(core.rows), sizes)
         else:
-            count, seatings = _solvable_seatings(core, sizes, whole_multiple(values), limit)
+            count, seatings = _solvable_seatings(core, sizes, weights)
         if count:
             seated.append((core, seatings))
             spreads = 1 if stars_only else math.comb(game.signals, len(core.columns))
@@ -52,13 +55,16 @@ def components(
             if total > limit:
                 raise OverLimitError
     found: list[Component] = []
-    for core, seatings in seated:
-        chances = solve(core.rows, [Fraction(1)] * len(core.columns), _any_bound)
-        for seating in seatings:
-            if symmetries := _stabiliser(seating, core.symmetries, side=0):
-                rate = 0 if game.is_symbolic else dot(chances, [values[r[0]] for r in seating])
-                room = 1 if stars_only and len(seating[0]) > 1 else game.signals
-                found.extend(_with_synonyms(core, seating, symmetries, room, Fraction(rate)))
+    with progress("Finding components", len(seated)) as advance:
+        for done, (core, seatings) in enumerate(seated):
+            advance(done)
+            solution = solve(core.rows, [Fraction(1)] * len(core.columns), _any_bound)
+            *chances, scale = whole_multiple([*solution, Fraction(1)])
+            for seating in seatings:
+                if symmetries := _stabiliser(seating, core.symmetries, side=0):
+                    rate = Fraction(dot(chances, [weights[r[0]] for r in seating]), scale * whole)
+                    room = 1 if stars_only and len(seating[0]) > 1 else game.signals
+                    found.extend(_with_synonyms(core, seating, symmetries, room, rate))
     return found
 
 
@@ -102,7 +108,7 @@ def _positive_counts(length: int, most: int) -> list[Vector]:
 
 
 def _solvable_seatings(
-    core: Core, sizes: Vector, weights: Vector, limit: int
+    core: Core, sizes: Vector, weights: Vector
 ) -> tuple[float, Iterator[Seating]]:
     """How many seatings make A c = p solvable, and those seatings. Twin states must be tied."""
     tests = solvability(core.columns)
@@ -117,8 +123,6 @@ def _solvable_seatings(
             place = np.searchsorted(offered, wanted).clip(max=len(sizes) - 1)
             parent = np.flatnonzero(offered[place] == wanted)
             added = ranked[place[parent]]
-        elif len(chosen) * len(sizes) > 4 * limit:
-            raise OverLimitError
         else:
             parent, added = np.divmod(np.arange(len(chosen) * len(sizes)), len(sizes))
         taken = (chosen[parent] == added[:, None]).sum(axis=1)
@@ -131,14 +135,12 @@ def _solvable_seatings(
     return float(counts[solvable].sum()), seatings
 
 
-def _with_twins(classes: list[int], left: Sequence[int]) -> Iterator[Seating]:
-    if not classes:
-        yield ()
-        return
-    k, *later = classes
-    for twins in range(1, left[k] - later.count(k) + 1):
-        for rest in _with_twins(later, [*left[:k], left[k] - twins, *left[k + 1 :]]):
-            yield ((k,) * twins, *rest)
+def _with_twins(classes: list[int], sizes: Vector) -> Iterator[Seating]:
+    """Seat one or more states of its class in each row."""
+    used = sorted(set(classes))
+    for counts in product(*(_positive_counts(classes.count(k), sizes[k]) for k in used)):
+        twins = dict(zip(used, map(iter, counts), strict=True))
+        yield tuple([(k,) * next(twins[k]) for k in classes])
 
 
 def _count_any_seatings(core: Core, sizes: Vector) -> float:

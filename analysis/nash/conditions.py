@@ -1,17 +1,18 @@
 """For which values of a symbolic prior a family exists. Importing this module imports SymPy."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from operator import sub
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
 from analysis.game import SignalingGame
 from analysis.nash.cones import Vector, dot, solvability, whole_multiple
-from analysis.nash.links import Links, blocks, kind_and_stability, unlinked_states
+from analysis.nash.links import Block, Links, blocks, kind_and_stability, unlinked_states
 from analysis.nash.regions import Coefficients, Region
 from exactlearn_core.errors import InputError
 
@@ -37,13 +38,22 @@ class Case:
         tie = sympy.Eq(likeliest, self.success_rate, evaluate=False)
         return sympy.And(self.region.condition, tie)
 
-    @property
+    @cached_property
     def is_generic(self) -> bool:
         return not self.rivals and self.region.is_generic
 
     def is_success_rate(self, probability: Any) -> bool:
         margin = list(map(sub, self.rate, self.region.coefficients(probability)))
         return self.region.closure.vanishes(whole_multiple(margin))
+
+
+class _Needs(NamedTuple):
+    """The forms that must be `zero` and `positive` for a component, and its share of the rate."""
+
+    zero: list[Vector]
+    positive: list[Vector]
+    rate: Vector
+    denominator: int
 
 
 class SymbolicPrior:
@@ -54,49 +64,68 @@ class SymbolicPrior:
         self.domain = Region.assuming(game.prior, [sum(game.prior) - 1])
         if self.domain.is_empty:
             raise InputError("no values of its symbols make every entry of the prior positive")
-        self._entries = list(map(self.domain.coefficients, game.prior))
-        size = len(self.domain.terms)
-        whole = whole_multiple([x for entry in self._entries for x in entry])
-        self._whole = [whole[start : start + size] for start in range(0, len(whole), size)]
+        entries = list(map(self.domain.coefficients, game.prior))
+        self._scale = math.lcm(*(x.denominator for entry in entries for x in entry))
+        self._whole = [tuple(int(x * self._scale) for x in entry) for entry in entries]
+        # Many patterns of links have the same components, and differ in their synonyms alone.
+        self._needs = cache(self._needs_of)
+        self._cases = cache(self._cases_of)
 
     def form(self, weights: Sequence[int], states: Sequence[int]) -> Vector:
         """A weighted sum of the probabilities of some states, up to a positive factor."""
         return _weighted_sum(weights, [self._whole[t] for t in states])
 
-    def cases(self, links: Links) -> Iterator[Case]:
+    def cases(self, links: Links) -> list[Case]:
         """The family's cases: none, one, or two if a tie changes its kind or stability."""
-        parts = blocks(links)
-        tests = [(solvability(tuple(dict.fromkeys(part.columns))), part.states) for part in parts]
+        size = len(self.prior)
+        tie_matters = kind_and_stability(links, size, False) != kind_and_stability(
+            links, size, True
+        )
+        return self._cases(tuple(sorted(set(links) - {0})), tie_matters)
+
+    def _needs_of(self, block: Block) -> _Needs:
+        tests = solvability(block.columns)
+        *chances, denominator = whole_multiple([*block.chances(), Fraction(1)])
+        return _Needs(
+            [self.form(line, block.states) for line in tests.lines],
+            [self.form(ray, block.states) for ray in tests.rays],
+            self.form(chances, block.states),
+            denominator,
+        )
+
+    def _cases_of(self, links: Links, tie_matters: bool) -> list[Case]:
+        parts = [self._needs(block) for block in blocks(links)]
         region = self.domain.where(
-            zero=(self.form(line, states) for cone, states in tests for line in cone.lines),
-            positive=(self.form(ray, states) for cone, states in tests for ray in cone.rays),
+            zero=(form for part in parts for form in part.zero),
+            positive=(form for part in parts for form in part.positive),
         )
         if region.is_empty:
-            return
-        linked = [t for part in parts for t in part.states]
-        chances = [chance for part in parts for chance in part.chances()]
-        rate = _weighted_sum(chances, [self._entries[t] for t in linked])
-        weights = whole_multiple([*chances, Fraction(-1)])
-        size = len(self.prior)
-        margins = {t: self.form(weights, [*linked, t]) for t in unlinked_states(links, size)}
+            return []
+        denominator = math.lcm(*(part.denominator for part in parts))
+        total = _weighted_sum(
+            [denominator // p.denominator for p in parts], [p.rate for p in parts]
+        )
+        rate = tuple(Fraction(x, denominator * self._scale) for x in total)
+        margins = {
+            t: _weighted_sum((1, -denominator), (total, self._whole[t]))
+            for t in unlinked_states(links, len(self.prior))
+        }
         closed = region.where(weak=margins.values())
         if closed.is_empty:
-            return
+            return []
+        always = any(map(closed.closure.vanishes, margins.values()))
+        if always or not tie_matters:
+            return [Case(closed, rate, always)]
         ties = {t: closed.where(zero=[margin]) for t, margin in margins.items()}
         ties = {t: tie for t, tie in ties.items() if not tie.is_empty}
-        always = any(map(closed.closure.vanishes, margins.values()))
-        if always or not ties:
-            yield Case(closed, rate, always)
-        elif kind_and_stability(links, size, False) == kind_and_stability(links, size, True):
-            yield Case(closed, rate, False)
-        else:
-            yield Case(region.where(positive=margins.values()), rate, False)
-            widest = _widest(ties, margins)
-            if len(widest) == 1:
-                yield Case(ties[widest[0]], rate, True)
-            else:
-                others = region.where(weak=(margins[t] for t in margins if t not in widest))
-                yield Case(others, rate, True, tuple(self.prior[t] for t in widest))
+        if not ties:
+            return [Case(closed, rate, False)]
+        untied = Case(region.where(positive=margins.values()), rate, False)
+        widest = _widest(ties, margins)
+        if len(widest) == 1:
+            return [untied, Case(ties[widest[0]], rate, True)]
+        others = region.where(weak=(margins[t] for t in margins if t not in widest))
+        return [untied, Case(others, rate, True, tuple(self.prior[t] for t in widest))]
 
 
 def _widest(ties: dict[int, Region], margins: dict[int, Vector]) -> list[int]:

@@ -17,8 +17,6 @@ from analysis.nash.links import Links, blocks
 
 # A set of vectors of this many bits fits one 64-bit word.
 MOST_BITS = 6
-# With rows of at most this many bits, every set of rows can be tried.
-MOST_BITS_UNPRUNED = 4
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from analysis.entries import briefly
 from analysis.nash.typesetting import condition_text, latex
 from exactlearn_core.plotting import BLUE, ORANGE, axes_or_new
 
@@ -27,10 +28,7 @@ def panel_size(states: int, signals: int) -> tuple[float, float]:
 
 def caption(result: Any) -> str:
     """A title for anything with a success rate, a kind, a stability and a condition."""
-    rate = result.success_rate
-    title = (
-        f"success rate {rate if len(str(rate)) < 40 or _is_formula(rate) else f'{float(rate):.6g}'}"
-    )
+    title = f"success rate {briefly(result.success_rate)}"
     if result.kind:
         title += f"\n{result.kind}, {result.stability}"
     if result.condition.free_symbols:
@@ -102,7 +100,7 @@ def _is_visible(probability: Any) -> bool:
 
 
 def _label(probability: Any) -> str:
-    text = str(probability)
+    text = briefly(probability)
     if _is_formula(probability):
         return f"${latex(probability)}$" if len(text) <= _LONGEST_LABEL else ""
     return text if len(text) <= 5 else f"{float(probability):.3f}"

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from analysis.game import SignalingGame
 from analysis.nash.components import OverLimitError, components
-from analysis.nash.cores import MOST_BITS, MOST_BITS_UNPRUNED, Core, cores
-from analysis.nash.families import Families, Family, family_at_rate
+from analysis.nash.cores import MOST_BITS, Core, cores
+from analysis.nash.families import Families, Family
 from analysis.nash.kinds import Kind, Stability
 from analysis.nash.links import kind_and_stability
 from analysis.nash.patterns import MOST_LABELS, Pattern, Patterns
@@ -15,9 +15,11 @@ from exactlearn_core.progress import progress
 
 _MOST_PATTERNS = 1_000_000
 _MOST_SYMBOLIC_PATTERNS = 60_000
+# Past 6 states: for each number of signals, the distinct probabilities that can be searched.
+_MOST_DISTINCT = {1: MOST_LABELS, 2: MOST_LABELS, 3: 64, 4: 12, 5: 1, 6: 1}
 _WHAT_FITS = (
-    "with as many signals as states, all families can be listed up to 6 states (5 with a symbolic "
-    "prior) and the stable ones (stable_only=True, --stable) up to 22 equally likely states, 11 of "
+    "With as many signals as states, all families can be listed up to 6 states (5 with a symbolic "
+    "prior) and the stable ones (stable_only=True, --stable) up to 23 equally likely states, 11 of "
     "any prior or 7 with a symbolic one; count_pure_equilibria (--pure --count) goes further"
 )
 
@@ -49,43 +51,52 @@ def equilibria(game: SignalingGame, stable_only: bool = False) -> Families:
     9/10 unstable [[1, 0], [1, 0]]
     """
     patterns = _patterns(game, stable_only)
-    build = _symbolic_families if game.is_symbolic else _numeric_families
-    families = build(game, _with_progress(patterns, stable_only))
+    with progress("Listing families", patterns.count) as advance:
+        listed = patterns.listed(stable_only, advance)
+        if game.is_symbolic:
+            families = _symbolic_families(game, listed)
+        else:
+            families = _numeric_families(game, listed, patterns.denominator)
     return Families(f for f in families if not stable_only or f.stability is not Stability.UNSTABLE)
 
 
 def _patterns(game: SignalingGame, stable_only: bool) -> Patterns:
+    distinct = len(set(game.prior))
+    searchable = game.states <= MOST_BITS or distinct <= _MOST_DISTINCT.get(game.signals, 0)
     limit = _MOST_SYMBOLIC_PATTERNS if game.is_symbolic else _MOST_PATTERNS
-    uniform = len(set(game.prior)) == 1
-    few_signals = game.signals <= (MOST_BITS if uniform else MOST_BITS_UNPRUNED)
-    searchable = stable_only or game.states <= MOST_BITS or few_signals
-    try:
-        if not searchable or max(game.states, game.signals) > MOST_LABELS:
-            raise OverLimitError
+    if max(game.states, game.signals) > MOST_LABELS:
+        reason = f"the limit is {MOST_LABELS} of each"
+    elif not (stable_only or searchable):
+        reason = "their links have too many shapes to search"
+    else:
         # A stable family's components are stars, whose core is a single link.
-        shapes = [Core(((1,),))] if stable_only else cores(game.states, game.signals, uniform)
-        return Patterns(game, components(game, shapes, stable_only, limit), limit)
-    except OverLimitError:
-        which = "stable families" if stable_only else "families"
-        reason = f"more than {limit:,} candidates" if searchable else "too many shapes of links"
-        raise TooLargeError(
-            f"cannot list the {which} of {game.states:,} states and {game.signals:,} signals "
-            f"({reason}); {_WHAT_FITS}"
-        ) from None
+        single_link = [Core(((1,),))]
+        shapes = single_link if stable_only else cores(game.states, game.signals, distinct == 1)
+        try:
+            return Patterns(game, components(game, shapes, stable_only, limit), limit)
+        except OverLimitError:
+            reason = f"there are over {limit:,} candidates"
+    raise TooLargeError(
+        f"cannot list the {'stable ' * stable_only}families of {game.states:,} states and "
+        f"{game.signals:,} signals: {reason}. {_WHAT_FITS}"
+    )
 
 
-def _with_progress(patterns: Patterns, stable_only: bool) -> Iterator[Pattern]:
-    with progress("Listing families", patterns.count) as advance:
-        yield from patterns.listed(stable_only, advance)
-
-
-def _numeric_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list[Family]:
-    by_rate: dict[Fraction, list[Family]] = {}
-    for links, copies, rate in patterns:
-        if family := family_at_rate(game, links, rate, copies):
-            by_rate.setdefault(rate, []).append(family)
-    rates = sorted(by_rate, reverse=True)
-    return [family for rate in rates for family in sorted(by_rate[rate], key=_stable_first)]
+def _numeric_families(
+    game: SignalingGame, patterns: Iterator[Pattern], denominator: int
+) -> list[Family]:
+    by_rate: dict[int, list[Pattern]] = {}
+    for pattern in patterns:
+        by_rate.setdefault(pattern.rate, []).append(pattern)
+    families: list[Family] = []
+    for numerator in sorted(by_rate, reverse=True):
+        rate = Fraction(numerator, denominator)
+        level = (
+            Family(game, *kind_and_stability(links, game.states, crowded), links, rate, copies)
+            for links, copies, _, crowded in by_rate[numerator]
+        )
+        families += sorted(level, key=_stable_first)
+    return families
 
 
 def _symbolic_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list[Family]:
@@ -96,7 +107,7 @@ def _symbolic_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list
         Family(
             game, *kind_and_stability(links, game.states, case.crowded), links, None, copies, case
         )
-        for links, copies, _ in patterns
+        for links, copies, _, _ in patterns
         for case in prior.cases(links)
     ]
     return sorted(

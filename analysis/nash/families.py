@@ -249,17 +249,11 @@ def family_with(game: SignalingGame, links: Links) -> Family | None:
     """The family with these links in a game with a prior of numbers, if it exists."""
     if not any(links) or not all(block.exists(game.prior) for block in blocks(links)):
         return None
-    return family_at_rate(game, links, rate_of(links, game.prior))
-
-
-def family_at_rate(
-    game: SignalingGame, links: Links, rate: Fraction, copies: int | None = None
-) -> Family | None:
-    """The family whose components exist and give `rate`, unless an unlinked state is likelier."""
+    rate = rate_of(links, game.prior)
     rival = max((game.prior[t] for t in unlinked_states(links, game.states)), default=0)
     if rival > rate:
         return None
-    return Family(game, *kind_and_stability(links, game.states, rival == rate), links, rate, copies)
+    return Family(game, *kind_and_stability(links, game.states, rival == rate), links, rate)
 
 
 def _matrix(rows: list[list[Any]]) -> Any:

@@ -38,7 +38,7 @@ class _Part(NamedTuple):
 
     rows: tuple[tuple[Any, ...], ...]
     parameters: tuple[Any, ...]
-    bounds: tuple[_Bound, ...]
+    constraints: tuple[Any, ...]
     levels: tuple[Any, ...] = ()  # of a component: c for the sender, d for the receiver
 
 
@@ -50,7 +50,7 @@ class _Player:
         self.rows: Rows = [[_ZERO] * options for _ in weights]
         self.levels: dict[int, Any] = {}
         self.parameters: list[Any] = []
-        self.bounds: list[_Bound] = []
+        self.constraints: list[Any] = []
 
     def add_linked(self, situations: Vector, options: Vector, columns: tuple[Vector, ...]) -> None:
         weights = tuple(self.weights[i] for i in situations)
@@ -70,7 +70,7 @@ class _Player:
             for j, entry in zip(options, row, strict=True):
                 self.rows[i][j] = entry
         self.parameters += part.parameters
-        self.bounds += part.bounds
+        self.constraints += part.constraints
 
 
 def members(links: Links, prior: Sequence[Exact], crowding: Sequence[int]) -> Members:
@@ -86,7 +86,7 @@ def members(links: Links, prior: Sequence[Exact], crowding: Sequence[int]) -> Me
     for signal, column in enumerate(links):
         if not column:  # the chances d sum to 1 only if all linked signals mean the same
             receiver.add_unlinked(signal, forced=len(set(links)) == 2)
-    constraints = _tightest(sender.bounds + receiver.bounds)
+    constraints = sender.constraints + receiver.constraints
     return Members(sender.rows, receiver.rows, sender.parameters + receiver.parameters, constraints)
 
 
@@ -122,13 +122,15 @@ def _linked_rows(
         for p, share in firsts
         if share.has(*parameters)
     )
-    return _Part(tuple(entries), tuple(parameters), bounds, tuple(p * x for p, x in firsts))
+    return _Part(
+        tuple(entries), tuple(parameters), _tightest(bounds), tuple(p * x for p, x in firsts)
+    )
 
 
 def _collected(formula: Any, parameters: Sequence[Any]) -> Any:
     """A formula that is affine in the parameters, with one factored term for each."""
     if formula.free_symbols <= set(parameters):
-        return sympy.expand(formula)
+        return formula
     constant = formula.xreplace(dict.fromkeys(parameters, _ZERO))
     return sympy.Add(
         sympy.factor(constant), *(sympy.factor(formula.diff(x)) * x for x in parameters)
@@ -139,9 +141,10 @@ def _collected(formula: Any, parameters: Sequence[Any]) -> Any:
 def _unlinked_row(
     levels: tuple[Any, ...], weight: Exact, forced: bool, letter: str, used: int
 ) -> _Part:
-    if forced or len(levels) == 1:
-        total = sympy.expand(sympy.Add(*levels))
-        return _Part((tuple(level / total for level in levels) if levels[1:] else (_ONE,),), (), ())
+    if len(levels) == 1:
+        return _Part(((_ONE,),), (), ())
+    if forced:
+        return _Part((tuple(level / weight for level in levels),), (), ())
     free = sympy.symbols(f"{letter}{used + 1}:{used + len(levels)}")
     row = (*free, 1 - sympy.Add(*free))
     bounds = [_Bound(_ZERO, share, False) for share in row]
@@ -149,17 +152,18 @@ def _unlinked_row(
         margin = level - weight
         if not (margin.is_Number and margin >= 0):
             bounds.append(_Bound(weight * share, level, False))
-    return _Part((row,), free, tuple(bounds))
+    # Only with a single parameter can two of these bounds differ in a constant alone.
+    return _Part((row,), free, tuple(map(_relation, bounds)) if free[1:] else _tightest(bounds))
 
 
-def _tightest(bounds: list[_Bound]) -> list[Any]:
+def _tightest(bounds: Sequence[_Bound]) -> tuple[Any, ...]:
     """The bounds as relations; of those that differ only in a constant, the strongest."""
     strongest: dict[Any, tuple[Any, _Bound]] = {}
     for bound in bounds:
         direction, slack = _direction_and_slack(bound)
         if direction not in strongest or slack < strongest[direction][0]:
             strongest[direction] = slack, bound
-    return [_relation(bound) for _, bound in strongest.values()]
+    return tuple(_relation(bound) for _, bound in strongest.values())
 
 
 @_remembered

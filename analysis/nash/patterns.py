@@ -2,10 +2,11 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import chain, combinations_with_replacement, compress, product
+from functools import cache, lru_cache
+from itertools import chain, combinations_with_replacement, compress, groupby, product
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,7 +28,8 @@ _SPARE = 1 << _FIELD - 1
 class Pattern(NamedTuple):
     links: Links
     copies: int
-    rate: Fraction
+    rate: int  # over `Patterns.denominator`; like `crowded`, meaningless with a symbolic prior
+    crowded: bool
 
 
 class Patterns:
@@ -39,9 +41,16 @@ class Patterns:
         self._units = [1 << _FIELD * i for i in range(len(self._sizes))]
         self._spares = _SPARE * sum(self._units)
         self._by_usage: dict[Usage, list[Component]] = defaultdict(list)
+        self._class_fields: dict[Usage, int] = {}
         for part in components:
-            states = sum(self._units[k] for row in part.seating for k in row)
-            self._by_usage[states + self._units[-1] * sum(part.synonyms)].append(part)
+            units = [self._units[k] for row in part.seating for k in row]
+            usage = sum(units) + self._units[-1] * sum(part.synonyms)
+            self._by_usage[usage].append(part)
+            self._class_fields[usage] = MOST_LABELS * sum(set(units))
+        # Rates are added and compared as integers, since Fractions would take most of the time.
+        values = [] if game.is_symbolic else [game.prior[states[0]] for states in self._classes]
+        self.denominator = math.lcm(*{x.denominator for x in values + [c.rate for c in components]})
+        self._weights = list(map(self._whole, values))
         if self._count_unmixed(limit) > limit:
             raise OverLimitError
         room = sum(size * unit for size, unit in zip(self._sizes, self._units, strict=True))
@@ -96,32 +105,45 @@ class Patterns:
     def listed(self, skip_wasteful: bool, advance: Callable[[float], None]) -> Iterator[Pattern]:
         """The patterns; a wasteful one leaves both a state and a signal unlinked."""
         relabellings = math.prod(map(math.factorial, self._sizes))
+        groups = cache(self._groups)
         for plan, left, done in self._plans:
             spare_signals, spare_states = divmod(left, self._units[-1])
             if skip_wasteful and spare_signals and spare_states:
                 continue
             advance(done)
-            placements = relabellings // math.prod(map(math.factorial, self._unpacked(left)))
-            choices = (combinations_with_replacement(self._by_usage[u], n) for u, n in plan[::-1])
+            spare = self._unpacked(left)
+            placements = relabellings // math.prod(map(math.factorial, spare))
+            rival = max(compress(self._weights, spare), default=0)
+            choices, taken = [], 0
+            for usage, times in reversed(plan):
+                choices.append(groups(usage, times, taken & self._class_fields[usage]))
+                taken += usage * times
             for choice in product(*choices):
-                parts = tuple(chain.from_iterable(choice))
-                symmetries = math.prod(part.symmetries for part in parts)
-                symmetries *= math.prod(map(math.factorial, Counter(map(id, parts)).values()))
-                links = self._laid_out(parts) + (0,) * spare_signals
-                yield Pattern(
-                    links, placements // symmetries, sum((part.rate for part in parts), Fraction(0))
-                )
+                columns, symmetries, rates = zip(*choice, strict=True)
+                if (rate := sum(rates)) >= rival:
+                    links = (*sorted(chain(*columns), key=_by_first_state), *(0,) * spare_signals)
+                    yield Pattern(links, placements // math.prod(symmetries), rate, rate == rival)
 
-    def _laid_out(self, parts: tuple[Component, ...]) -> Links:
-        unused = list(map(iter, self._classes))
-        links = []
-        for part in parts:
-            rows = [sum([1 << next(unused[k]) for k in row]) for row in part.seating]
-            for column, synonyms in zip(part.core.columns, part.synonyms, strict=True):
-                links += [sum(compress(rows, column))] * synonyms
-        links.sort(key=_by_first_state)
-        return tuple(links)
+    def _groups(self, usage: Usage, times: int, taken: Usage) -> list[tuple[list[int], int, int]]:
+        """Links, symmetries and rate of each multiset of such components, after `taken` states."""
+        groups = []
+        rest = [states[n:] for states, n in zip(self._classes, self._unpacked(taken), strict=False)]
+        for parts in combinations_with_replacement(self._by_usage[usage], times):
+            unused = list(map(iter, rest))
+            links: list[int] = []
+            for part in parts:
+                rows = [sum([1 << next(unused[k]) for k in row]) for row in part.seating]
+                for column, synonyms in zip(part.core.columns, part.synonyms, strict=True):
+                    links += [sum(compress(rows, column))] * synonyms
+            repeats = (len(list(equal)) for _, equal in groupby(parts, id))
+            symmetries = math.prod([*map(math.factorial, repeats), *(p.symmetries for p in parts)])
+            groups.append((links, symmetries, sum(self._whole(part.rate) for part in parts)))
+        return groups
+
+    def _whole(self, rate: Fraction) -> int:
+        return rate.numerator * (self.denominator // rate.denominator)
 
 
+@lru_cache(maxsize=2**16)
 def _by_first_state(column: int) -> tuple[int, int]:
     return column & -column, column

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from analysis.nash.regions import Region
 
 _MOST_LABELS_COUNTED = 500
-_MOST_STEPS = 2**22 + 2**21
+_MOST_STEPS = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,12 +252,14 @@ def count_pure_equilibria(game: SignalingGame, stable_only: bool = False) -> dic
 
 def _require_countable(game: SignalingGame, classes: list[tuple[int, int]]) -> None:
     most = min(game.states, game.signals)
-    work = 0
-    subsets, seen, span = 1, 0, 1
+    work = seen = 0
+    subsets = 1
     for weight, size in classes[:_MOST_LABELS_COUNTED]:
-        few = sum(math.comb(seen, k) for k in range(min(most, seen) + 1)) if most < 20 else subsets
-        work += min(subsets, few, span * min(most, seen + 1)) * (min(size, most) + 1)
-        subsets, seen, span = subsets * (size + 1), seen + size, span + size * weight
+        # Three bounds on the number of partial counts: by ties, by signals and by distinct sums.
+        few = sum(math.comb(seen, k) for k in range(most + 1)) if most < 20 else subsets
+        sums = seen**2 // 4 * (classes[0][0] - weight) + seen + 1
+        work += min(subsets, few, sums) * (min(size, most) + 1)
+        subsets, seen = subsets * (size + 1), seen + size
     if max(game.states, game.signals) > _MOST_LABELS_COUNTED or work > _MOST_STEPS:
         raise TooLargeError(
             f"the pure equilibria of {game.states:,} states and {game.signals:,} signals have too "

@@ -18,7 +18,7 @@ from analysis.nash.cones import Cone, Vector, whole_multiple
 Coefficients: TypeAlias = tuple[Fraction, ...]
 
 _MOST_FORMS_TRIED = 60
-_MIRRORED = {"==": "==", ">": "<", ">=": "<=", "<": ">", "<=": ">="}
+MIRRORED = {"==": "==", ">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
 
 def negated(form: Vector) -> Vector:
@@ -138,7 +138,9 @@ class Region:
 
 @lru_cache(maxsize=2**12)
 def _terms(formula: Any) -> dict[Any, Fraction]:
-    terms = sympy.expand(formula).as_coefficients_dict()
+    terms = sympy.sympify(formula).as_coefficients_dict()
+    if not all(term.is_Atom for term in terms):  # expanding is slow, and seldom needed
+        terms = sympy.expand(formula).as_coefficients_dict()
     return {term: Fraction(int(x.p), int(x.q)) for term, x in terms.items() if x}
 
 
@@ -206,7 +208,7 @@ def relation(terms: tuple[tuple[Any, Any], ...], sign: str) -> Any:
     constant = sum(x for term, x in terms if term == 1)
     varying = [(term, x) for term, x in terms if x and term != 1]
     if varying[0][1] < 0:
-        return relation(tuple((term, -x) for term, x in terms), _MIRRORED[sign])
+        return relation(tuple((term, -x) for term, x in terms), MIRRORED[sign])
     if len(varying) == 1:
         left, right = varying[0][0], sympy.Rational(-constant, varying[0][1])
     else:

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from analysis.entries import Exact
+from analysis.entries import Exact, briefly
 from analysis.game import SignalingGame
 from analysis.nash.cones import dot
 from analysis.weights import Matrix
@@ -31,9 +29,7 @@ class Deviation(Result):
             change = f"sending signal {self.choice} in state {self.situation}"
         else:
             change = f"taking action {self.choice} after signal {self.situation}"
-        long = isinstance(self.gain, Fraction) and self.gain.denominator > 10**18
-        gain = f"{Decimal(self.gain.numerator) / self.gain.denominator:.6g}" if long else self.gain
-        return f"the {self.player} gains {gain} by {change}"
+        return f"the {self.player} gains {briefly(self.gain)} by {change}"
 
 
 class Choice(NamedTuple):

@@ -8,6 +8,8 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from analysis.nash.regions import MIRRORED
+
 if TYPE_CHECKING:
     from analysis.nash.families import Family
 
@@ -42,19 +44,23 @@ def text(formula: Any) -> str:
 def _relations(
     relations: Sequence[Any], write: Callable[[Any], str], signs: dict[str, str]
 ) -> list[str]:
-    """Smaller sides on the left, with the two bounds of one formula joined, as in 0 < x < 1."""
-    written: list[str] = []
-    open_end = None
+    """Written as x > 0, as 0 < x < 1 or, without a constant, with the smaller side first."""
+    chains: list[list[Any]] = []  # formulas, with signs between them
     for relation in relations:
-        smaller, sign, larger = relation.lhs, relation.rel_op, relation.rhs
-        if sign[0] == ">":
-            smaller, sign, larger = larger, sign.replace(">", "<"), smaller
-        if sign != "==" and smaller == open_end:
-            written[-1] += f" {signs[sign]} {write(larger)}"
+        chain = [relation.lhs, relation.rel_op, relation.rhs]
+        if ">" in relation.rel_op:
+            chain = _mirrored(chain)
+        lower = chains[-1] if chains else []
+        if len(lower) == 3 and lower[0].is_Number and lower[2] == chain[0] and chain[2].is_Number:
+            lower += chain[1:]
         else:
-            written.append(f"{write(smaller)} {signs[sign]} {write(larger)}")
-        open_end = larger if sign != "==" and smaller.is_Number else None
-    return written
+            chains.append(chain)
+    chains = [_mirrored(c) if len(c) == 3 and c[0].is_Number else c for c in chains]
+    return [" ".join(signs[x] if isinstance(x, str) else write(x) for x in c) for c in chains]
+
+
+def _mirrored(chain: list[Any]) -> list[Any]:
+    return [chain[2], MIRRORED[chain[1]], chain[0]]
 
 
 def _parts(condition: Any) -> list[Any]:

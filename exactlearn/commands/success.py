@@ -67,14 +67,13 @@ def success(
 
 
 def _lines(result: "Classification", nearest: "Family | None") -> dict[str, object]:
+    from analysis.entries import briefly
     from analysis.nash.typesetting import condition_text
 
     rate = result.success_rate
-    lines: dict[str, object] = {"success rate": rate}
-    if rate.is_Rational and not rate.is_Integer:
-        # A learner's floats give a fraction of hundreds of digits, which --json keeps.
-        short = rate.q < 10**18
-        lines["success rate"] = f"{rate} = {float(rate):.6g}" if short else f"{float(rate):.15g}"
+    lines: dict[str, object] = {"success rate": briefly(rate)}
+    if rate.is_Rational and "/" in briefly(rate):
+        lines["success rate"] = f"{rate} = {float(rate):.6g}"
     if result.is_equilibrium is None:
         lines["equilibrium"] = f"if {condition_text(result.condition)}"
     else:

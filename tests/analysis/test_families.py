@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from fractions import Fraction as F
-from itertools import combinations_with_replacement, product
+from itertools import chain, combinations_with_replacement, product
 
 import numpy as np
 import pytest
@@ -92,7 +92,7 @@ def test_constraints_hold_exactly_at_members(game):
     for family in equilibria(game):
         sender, receiver = family.sender.tolist(), family.receiver.tolist()
         entries = zip(
-            sum(sender + receiver, []), [*family.example[0], *family.example[1]], strict=True
+            chain(*sender, *receiver), [*family.example[0], *family.example[1]], strict=True
         )
         centre = {x: value for x, value in entries if x.is_Symbol}
         assert set(centre) == set(family.parameters)

@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction as F
 
 import numpy as np
@@ -68,6 +69,15 @@ def test_agrees_with_the_plain_game(case):
     matrix = sigma if deviation.player == "sender" else rho
     matrix[deviation.situation] = plain.unit(len(matrix[0]), deviation.choice)
     assert plain.rate(game.prior, sigma, rho) - rate == deviation.gain > 0
+
+
+def test_a_learners_tiny_weights_stay_exact_and_print():
+    rng = np.random.default_rng(1)
+    pair = 10 * np.eye(12) + rng.random((2, 12, 12)) * 1e-290
+    result = classify(SignalingGame(12), *pair)
+    assert 0 < 1 - result.success_rate < 1e-280
+    assert "success_rate=~1.0000" in repr(pickle.loads(pickle.dumps(result)))
+    assert result.to_dict()["success_rate"] == 1.0
 
 
 def test_stacks_broadcast_and_survive_extreme_weights():
