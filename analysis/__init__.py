@@ -6,7 +6,8 @@ from analysis.nash.enumeration import equilibria
 from analysis.nash.families import Families, Family
 from analysis.nash.kinds import Kind, Stability
 from analysis.nash.nearest import nearest_equilibrium
-from analysis.nash.pure import PureEquilibrium, count_pure_equilibria, pure_equilibria
+from analysis.nash.pure import PureEquilibrium, pure_equilibria, pure_equilibrium_arrays
+from analysis.nash.pure_counts import count_pure_equilibria
 from analysis.nash.replies import Deviation
 from analysis.success import success_rate, success_rates
 from exactlearn_core.errors import InputError, TooLargeError
@@ -28,6 +29,7 @@ __all__ = [
     "equilibria",
     "nearest_equilibrium",
     "pure_equilibria",
+    "pure_equilibrium_arrays",
     "success_rate",
     "success_rates",
 ]

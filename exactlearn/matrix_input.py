@@ -113,14 +113,15 @@ def _without_empty_columns(rows: list[Row]) -> list[Row]:
 
 
 def _without_labels(rows: list[Row]) -> list[Row]:
-    """Without a header and a column of labels, where there are such."""
+    """Without a header, a first column that it marks as labels, and columns of words."""
     has_labels = False
     while rows and _is_header(rows[0][1]):
         has_labels = bool(_CORNER.fullmatch(rows[0][1][0]))
         rows = rows[1:]
-    if has_labels or not any(_is_number(cells[0]) for _, cells in rows):
-        return [(line, cells[1:]) for line, cells in rows]
-    return rows
+    columns = zip_longest(*(cells for _, cells in rows), fillvalue="")
+    kept = [any(map(_is_number, column)) for column in columns]
+    kept[:has_labels] = [False] * has_labels
+    return [(line, list(compress(cells, kept))) for line, cells in rows]
 
 
 def _is_header(cells: list[str]) -> bool:

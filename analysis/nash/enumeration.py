@@ -1,14 +1,15 @@
 """Listing every family of equilibria of a game."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
 from analysis.game import SignalingGame
 from analysis.nash.components import OverLimitError, components
 from analysis.nash.cores import MOST_BITS, Core, cores
-from analysis.nash.families import Families, Family
+from analysis.nash.families import Families, Family, families_at
 from analysis.nash.kinds import Kind, Stability
-from analysis.nash.links import kind_and_stability
+from analysis.nash.links import Links, kind_and_stability
 from analysis.nash.patterns import MOST_LABELS, Pattern, Patterns
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.progress import progress
@@ -52,11 +53,8 @@ def equilibria(game: SignalingGame, stable_only: bool = False) -> Families:
     """
     patterns = _patterns(game, stable_only)
     with progress("Listing families", patterns.count) as advance:
-        listed = patterns.listed(stable_only, advance)
-        if game.is_symbolic:
-            families = _symbolic_families(game, listed)
-        else:
-            families = _numeric_families(game, listed, patterns.denominator)
+        build = _symbolic_families if game.is_symbolic else _numeric_families
+        families = build(game, patterns.listed(stable_only, advance))
     return Families(f for f in families if not stable_only or f.stability is not Stability.UNSTABLE)
 
 
@@ -82,21 +80,15 @@ def _patterns(game: SignalingGame, stable_only: bool) -> Patterns:
     )
 
 
-def _numeric_families(
-    game: SignalingGame, patterns: Iterator[Pattern], denominator: int
-) -> list[Family]:
-    by_rate: dict[int, list[Pattern]] = {}
-    for pattern in patterns:
-        by_rate.setdefault(pattern.rate, []).append(pattern)
-    families: list[Family] = []
-    for numerator in sorted(by_rate, reverse=True):
-        rate = Fraction(numerator, denominator)
-        level = (
-            Family(game, *kind_and_stability(links, game.states, crowded), links, rate, copies)
-            for links, copies, _, crowded in by_rate[numerator]
-        )
-        families += sorted(level, key=_stable_first)
-    return families
+def _numeric_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list[Family]:
+    by_rate: dict[Fraction, list[tuple[Links, int]]] = defaultdict(list)
+    for links, copies, rate in patterns:
+        by_rate[rate].append((links, copies))
+    return [
+        family
+        for rate in sorted(by_rate, reverse=True)
+        for family in sorted(families_at(game, rate, by_rate[rate]), key=_stable_first)
+    ]
 
 
 def _symbolic_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list[Family]:
@@ -107,7 +99,7 @@ def _symbolic_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list
         Family(
             game, *kind_and_stability(links, game.states, case.crowded), links, None, copies, case
         )
-        for links, copies, _, _ in patterns
+        for links, copies, _ in patterns
         for case in prior.cases(links)
     ]
     return sorted(

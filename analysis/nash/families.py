@@ -1,9 +1,10 @@
 """A family of equilibria: all those with the same links."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from analysis.entries import Exact, as_text
@@ -249,11 +250,20 @@ def family_with(game: SignalingGame, links: Links) -> Family | None:
     """The family with these links in a game with a prior of numbers, if it exists."""
     if not any(links) or not all(block.exists(game.prior) for block in blocks(links)):
         return None
-    rate = rate_of(links, game.prior)
-    rival = max((game.prior[t] for t in unlinked_states(links, game.states)), default=0)
-    if rival > rate:
-        return None
-    return Family(game, *kind_and_stability(links, game.states, rival == rate), links, rate)
+    return next(families_at(game, rate_of(links, game.prior), [(links, None)]), None)
+
+
+def families_at(
+    game: SignalingGame, rate: Fraction, candidates: Iterable[tuple[Links, int | None]]
+) -> Iterator[Family]:
+    """Of links whose components exist and give `rate`, those that leave no likelier state out."""
+    rivals = [t for t, p in enumerate(game.prior) if p >= rate]
+    likelier, as_likely = mask_of(t for t in rivals if game.prior[t] > rate), mask_of(rivals)
+    for links, copies in candidates:
+        unlinked = ~reduce(or_, links)
+        if not likelier & unlinked:
+            kind, stability = kind_and_stability(links, game.states, bool(as_likely & unlinked))
+            yield Family(game, kind, stability, links, rate, copies)
 
 
 def _matrix(rows: list[list[Any]]) -> Any:

@@ -28,8 +28,7 @@ _SPARE = 1 << _FIELD - 1
 class Pattern(NamedTuple):
     links: Links
     copies: int
-    rate: int  # over `Patterns.denominator`; like `crowded`, meaningless with a symbolic prior
-    crowded: bool
+    rate: Fraction  # 0 with a symbolic prior
 
 
 class Patterns:
@@ -47,10 +46,8 @@ class Patterns:
             usage = sum(units) + self._units[-1] * sum(part.synonyms)
             self._by_usage[usage].append(part)
             self._class_fields[usage] = MOST_LABELS * sum(set(units))
-        # Rates are added and compared as integers, since Fractions would take most of the time.
-        values = [] if game.is_symbolic else [game.prior[states[0]] for states in self._classes]
-        self.denominator = math.lcm(*{x.denominator for x in values + [c.rate for c in components]})
-        self._weights = list(map(self._whole, values))
+        # Rates are added as integers, since Fractions would take most of the time.
+        self._denominator = math.lcm(*{part.rate.denominator for part in components})
         if self._count_unmixed(limit) > limit:
             raise OverLimitError
         room = sum(size * unit for size, unit in zip(self._sizes, self._units, strict=True))
@@ -103,26 +100,27 @@ class Patterns:
                     yield from self._extensions(longer, fitting, left)
 
     def listed(self, skip_wasteful: bool, advance: Callable[[float], None]) -> Iterator[Pattern]:
-        """The patterns; a wasteful one leaves both a state and a signal unlinked."""
+        """The patterns, also those that leave a state likelier than success unlinked.
+
+        A wasteful one leaves both a state and a signal unlinked.
+        """
         relabellings = math.prod(map(math.factorial, self._sizes))
         groups = cache(self._groups)
+        fraction = cache(lambda numerator: Fraction(numerator, self._denominator))
         for plan, left, done in self._plans:
             spare_signals, spare_states = divmod(left, self._units[-1])
             if skip_wasteful and spare_signals and spare_states:
                 continue
             advance(done)
-            spare = self._unpacked(left)
-            placements = relabellings // math.prod(map(math.factorial, spare))
-            rival = max(compress(self._weights, spare), default=0)
+            placements = relabellings // math.prod(map(math.factorial, self._unpacked(left)))
             choices, taken = [], 0
             for usage, times in reversed(plan):
                 choices.append(groups(usage, times, taken & self._class_fields[usage]))
                 taken += usage * times
             for choice in product(*choices):
                 columns, symmetries, rates = zip(*choice, strict=True)
-                if (rate := sum(rates)) >= rival:
-                    links = (*sorted(chain(*columns), key=_by_first_state), *(0,) * spare_signals)
-                    yield Pattern(links, placements // math.prod(symmetries), rate, rate == rival)
+                links = (*sorted(chain(*columns), key=_by_first_state), *(0,) * spare_signals)
+                yield Pattern(links, placements // math.prod(symmetries), fraction(sum(rates)))
 
     def _groups(self, usage: Usage, times: int, taken: Usage) -> list[tuple[list[int], int, int]]:
         """Links, symmetries and rate of each multiset of such components, after `taken` states."""
@@ -141,7 +139,7 @@ class Patterns:
         return groups
 
     def _whole(self, rate: Fraction) -> int:
-        return rate.numerator * (self.denominator // rate.denominator)
+        return rate.numerator * (self._denominator // rate.denominator)
 
 
 @lru_cache(maxsize=2**16)

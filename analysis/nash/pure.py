@@ -6,10 +6,9 @@ signal of a served state that is at least as likely. These are all the pure equi
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cache, partial
 from itertools import chain, combinations, permutations, product, repeat
 from typing import TYPE_CHECKING, Any
 
@@ -20,15 +19,13 @@ from analysis.entries import Exact, as_text
 from analysis.game import SignalingGame
 from analysis.nash.cones import whole_multiple
 from analysis.nash.kinds import Kind, Stability
-from exactlearn_core.errors import TooLargeError
+from analysis.nash.pure_counts import count_pure_equilibria, served_sizes
+from exactlearn_core.limits import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from analysis.nash.regions import Region
-
-_MOST_LABELS_COUNTED = 500
-_MOST_STEPS = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,15 +155,9 @@ def pure_equilibria(game: SignalingGame, stable_only: bool = False) -> Iterator[
     (1, 1) (0, 0) 9/10
     """
     hostings = (_symbolic_hostings if game.is_symbolic else _hostings)(
-        game, _sizes(game, stable_only)
+        game, served_sizes(game, stable_only)
     )
     return chain.from_iterable(batch for hosting in hostings for batch in _batches(game, *hosting))
-
-
-def _sizes(game: SignalingGame, stable_only: bool) -> range:
-    """How many states may be served. A stable equilibrium serves as many as can be."""
-    most = min(game.states, game.signals)
-    return range(most, most - 1 if stable_only else 0, -1)
 
 
 # The served states; for each state, those whose signal it may send; the rate; where that holds.
@@ -220,49 +211,38 @@ def _batches(
             yield map(PureEquilibrium, product(*sendable), repeat(replies))
 
 
-def count_pure_equilibria(game: SignalingGame, stable_only: bool = False) -> dict[Fraction, int]:
-    """The number of pure equilibria at each success rate, from the lowest, without listing them.
+def pure_equilibrium_arrays(
+    game: SignalingGame, stable_only: bool = False
+) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+    """The `signals` and the `actions` of `pure_equilibria` as two arrays, a row for each.
 
-    >>> count_pure_equilibria(SignalingGame(3))
-    {Fraction(1, 3): 9, Fraction(2, 3): 72, Fraction(1, 1): 6}
+    >>> signals, actions = pure_equilibrium_arrays(SignalingGame(5))
+    >>> signals.shape, signals[-1].tolist(), actions[-1].tolist()
+    ((71145, 5), [4, 4, 4, 4, 4], [4, 4, 4, 4, 4])
     """
-    game.require_numeric("counting pure equilibria")
-    weights = whole_multiple(game.prior)
-    classes = sorted(Counter(weights).items(), reverse=True)
-    _require_countable(game, classes)
-    # From the likeliest states down, so that all possible hosts of a state are known by its turn.
-    ways = {(0, 0): 1}  # by the number of served states and their weight
-    for weight, size in classes:
-        before, ways = ways, Counter()
-        for added in range(min(size, game.signals) + 1):
-            picks = math.comb(size, added)
-            for (served, total), count in before.items():
-                if 0 < (now := served + added) <= game.signals:
-                    ways[now, total + added * weight] += count * picks * now ** (size - added)
-    signals = game.signals
-    receivers = [math.perm(signals, k) * k ** (signals - k) for k in range(signals + 1)]
-    counts: Counter[int] = Counter()
-    sizes = _sizes(game, stable_only)
-    for (served, total), count in ways.items():
-        if served in sizes:
-            counts[total] += count * receivers[served]
-    scale = sum(weights)
-    return {Fraction(total, scale): counts[total] for total in sorted(counts)}
+    game.require_numeric("pure_equilibrium_arrays")
+    total = sum(count_pure_equilibria(game, stable_only).values())
+    size = min(2 * total * (game.states + game.signals), 10**100)
+    require_memory("listing the pure equilibria", size, "go through them with pure_equilibria")
+    signals, actions = (np.empty((total, n), np.int16) for n in (game.states, game.signals))
+    placements = cache(partial(_placements, game.signals))
+    start = 0
+    for served, hosts, _, _ in _hostings(game, served_sizes(game, stable_only)):
+        # One labelling is made, in which signal i serves served[i], and then renamed in every way.
+        own, places = placements(len(served))
+        senders = np.array(list(product(*(map(served.index, options) for options in hosts))))
+        others = product(served, repeat=game.signals - len(served))
+        receivers = np.array([served + rest for rest in others], np.int16)
+        shape = len(own), len(receivers), len(senders), -1
+        rows = slice(start, start := start + math.prod(shape[:-1]))
+        signals[rows].reshape(shape)[:] = own[:, senders][:, None]
+        actions[rows].reshape(shape)[:] = receivers[:, places].swapaxes(0, 1)[:, :, None]
+    return signals, actions
 
 
-def _require_countable(game: SignalingGame, classes: list[tuple[int, int]]) -> None:
-    most = min(game.states, game.signals)
-    work = seen = 0
-    subsets = 1
-    for weight, size in classes[:_MOST_LABELS_COUNTED]:
-        # Three bounds on the number of partial counts: by ties, by signals and by distinct sums.
-        few = sum(math.comb(seen, k) for k in range(most + 1)) if most < 20 else subsets
-        sums = seen**2 // 4 * (classes[0][0] - weight) + seen + 1
-        work += min(subsets, few, sums) * (min(size, most) + 1)
-        subsets, seen = subsets * (size + 1), seen + size
-    if max(game.states, game.signals) > _MOST_LABELS_COUNTED or work > _MOST_STEPS:
-        raise TooLargeError(
-            f"the pure equilibria of {game.states:,} states and {game.signals:,} signals have too "
-            f"many success rates or digits to count; {_MOST_LABELS_COUNTED} equally likely states "
-            "fit, 64 with weights such as 1,2,...,64, and 20 of any prior"
-        )
+def _placements(signals: int, served: int) -> tuple[NDArray[np.int16], NDArray[np.intp]]:
+    """Each choice of the served states' signals, and each signal's place: those first."""
+    own = np.array(list(permutations(range(signals), served)), np.int16)
+    ranks = np.tile(np.arange(served, served + signals), (len(own), 1))
+    np.put_along_axis(ranks, own, np.arange(served), axis=1)
+    return own, ranks.argsort().argsort()

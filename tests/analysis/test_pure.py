@@ -8,7 +8,14 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from analysis import SignalingGame, TooLargeError, classify, count_pure_equilibria, pure_equilibria
+from analysis import (
+    SignalingGame,
+    TooLargeError,
+    classify,
+    count_pure_equilibria,
+    pure_equilibria,
+    pure_equilibrium_arrays,
+)
 from tests.analysis import plain_game as plain
 
 COUNTS = {
@@ -44,6 +51,9 @@ def test_agrees_with_brute_force(game):
     found = list(pure_equilibria(game))
     assert sorted((e.signals, e.actions) for e in found) == sorted(plain.pure_pairs(game))
     assert count_pure_equilibria(game) == Counter(e.success_rate for e in found)
+    signals, actions = pure_equilibrium_arrays(game)
+    assert signals.tolist() == [list(e.signals) for e in found]
+    assert actions.tolist() == [list(e.actions) for e in found]
     stable = [e for e in found if e.stability != "unstable"]
     assert list(pure_equilibria(game, stable_only=True)) == stable
     assert count_pure_equilibria(game, True) == Counter(e.success_rate for e in stable)
@@ -72,5 +82,7 @@ def test_large_games():
     assert pickle.loads(pickle.dumps(first)) == first
     counts = count_pure_equilibria(SignalingGame(32))
     assert (counts[1], counts[F(1, 32)]) == (math.factorial(32), 32 * 32)
+    with pytest.raises(TooLargeError, match="go through them"):
+        pure_equilibrium_arrays(SignalingGame(200))
     with pytest.raises(TooLargeError, match="20 of any prior"):
         count_pure_equilibria(SignalingGame(prior=[2**k for k in range(40)]))
