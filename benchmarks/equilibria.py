@@ -29,7 +29,8 @@ PATIENCE = 20  # seconds for a peer that may never finish
 
 
 def any_prior(states: int) -> SignalingGame:
-    return SignalingGame(prior=np.random.default_rng(1).dirichlet(np.ones(states)))
+    """Near uniform, as a lopsided prior has far fewer families."""
+    return SignalingGame(prior=np.random.default_rng(1).dirichlet(np.full(states, 20)))
 
 
 def symbolic(states: int) -> SignalingGame:

@@ -1,5 +1,7 @@
 """The family of equilibria that a learner ended near."""
 
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,14 @@ from analysis.game import SignalingGame
 from analysis.nash.families import Family, family_with
 from analysis.nash.links import Links, mask_of
 from analysis.weights import Floats, float_probabilities, read_stacks
-from exactlearn_core.errors import InputError
+from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.numbers import rational
 
 Mask = NDArray[np.bool_]
 
 # So that rounding does not lose a pair that is exactly `tolerance` away.
 _ROUNDING = 1e-12
+_MOST_SECONDS = 10
 
 
 def nearest_equilibrium(
@@ -115,10 +118,19 @@ def _fewest_links(
     upper = np.concatenate([given + reach, np.ones(2 * labels + sigma.size)])
     sizes = [given.size + labels, sigma.size, labels]
     cost = np.repeat([0, 1, 0], sizes)
-    result = optimize.milp(
+    search = partial(
+        optimize.milp,
         cost,
         constraints=(sparse.bmat([row for row, _, _ in rules], format="csc"), *limits),
         integrality=np.repeat([0, 1, 1], sizes),
         bounds=optimize.Bounds(lower.clip(0, 1), upper.clip(0, 1)),
+        options={"time_limit": _MOST_SECONDS},
     )
+    with ThreadPool(1) as pool:  # the solver never looks for Ctrl-C, but a waiting thread does
+        result = pool.apply(search)
+    if result.status == 1:
+        raise TooLargeError(
+            f"too many equilibria lie within a tolerance of {reach:.3g} to find the one with "
+            "the fewest links; choose a tolerance well below the probabilities that matter"
+        )
     return np.asarray(result.x[cost > 0] > 0.5).reshape(sigma.shape) if result.success else None

@@ -53,7 +53,7 @@ def success(
     nearest = None
     if not (game.is_symbolic or any(is_symbolic(row) for matrix in pair for row in matrix)):
         sigma, rho = map(probabilities, pair)
-        nearest = nearest_equilibrium(game, sigma, rho, tolerance)
+        nearest = nearest_equilibrium(game, sigma, rho, 0 if result.is_equilibrium else tolerance)
     if plot:
         from analysis.nash.drawing import panel_size
 
