@@ -6,7 +6,6 @@ import operator
 import re
 import sys
 from collections.abc import Callable, Sequence
-from decimal import Context
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -102,13 +101,6 @@ def _parse(text: str) -> Any:
 def as_text(formula: Any) -> str:
     """`str`, remembered: SymPy prints slowly, and long lists repeat few formulas."""
     return str(formula)
-
-
-def briefly(value: Exact) -> str:
-    """The value for a reader: a fraction with a long denominator becomes a rounded decimal."""
-    if getattr(value, "denominator", 1) < 10**18:
-        return str(value)
-    return f"{Context(prec=12).divide(int(value.numerator), int(value.denominator)):g}"
 
 
 def is_symbolic(entries: Sequence[Exact]) -> bool:

@@ -4,10 +4,12 @@ import os
 import re
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from itertools import compress, zip_longest
+from typing import Any, NamedTuple
 
 from analysis.entries import Exact
-from analysis.weights import read_weight
+from analysis.weights import Matrix, read_weight, read_weights
 from exactlearn_core.cells import Row, read_cells
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational
@@ -18,26 +20,46 @@ _COMMA_OF_EITHER_KIND = re.compile(r"[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 
 
-def read_matrix(source: str, symbolic: bool = False) -> list[list[Exact]]:
-    """The entries of ``1,0;0,1``, ``[[1,0],[0,1]]`` or the file `source`, for `read_weights`.
+class _Table(NamedTuple):
+    entries: list[list[Exact]]
+    row_labels: Sequence[str] = ()
+    column_labels: Sequence[str] = ()
 
-    In a file, words are titles and labels, unless it is `symbolic`.
+
+def read_matrices(sender: str, receiver: str, symbolic: bool) -> tuple[Matrix, Matrix]:
+    """Both players' weights, each typed as ``1,0;0,1`` or ``[[1,0],[0,1]]``, or in a file.
+
+    In a file, words are titles and labels, unless it is `symbolic`. Where the receiver has the
+    sender's labels in another order, it is put in the sender's.
     """
+    sent, heard = _read(sender, symbolic), _read(receiver, symbolic)
+    rows = _in_order(heard.entries, heard.row_labels, sent.column_labels)
+    rows = [_in_order(row, heard.column_labels, sent.row_labels) for row in rows]
+    return read_weights("sender", sent.entries), read_weights("receiver", rows)
+
+
+def _in_order(items: list[Any], labels: Sequence[str], wanted: Sequence[str]) -> list[Any]:
+    if len(set(labels)) == len(items) and sorted(labels) == sorted(wanted):
+        return [items[labels.index(label)] for label in wanted]
+    return items
+
+
+def _read(source: str, symbolic: bool) -> _Table:
     # Unlike Path.exists, this is false and no error for inline text too long to be a name.
     is_file = os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
     if is_file or not re.search(r"[,;\[\n]", source):
         return _from_file(source, symbolic)
     rows = (row.strip("[] \t\r\n") for row in re.split(r";|\]\s*,?\s*\[|\n", source))
-    return [row.split(",") if "," in row else _between_spaces(row) for row in rows if row]
+    return _Table([row.split(",") if "," in row else _between_spaces(row) for row in rows if row])
 
 
 def _between_spaces(text: str) -> list[str]:
     return text.split() if all(map(_is_number, text.split())) else [text]
 
 
-def _from_file(path: str, symbolic: bool) -> list[list[Exact]]:
+def _from_file(path: str, symbolic: bool) -> _Table:
     rows = _without_empty_columns(_without_notes([_as_cells(row) for row in read_cells(path)]))
-    rows = rows if symbolic else _without_labels(rows)
+    rows, *labels = (rows, (), ()) if symbolic else _split_off_labels(rows)
     if not rows or not rows[0][1]:
         hint = "" if symbolic else "; if it holds formulas, add --symbolic"
         raise InputError(f"{path} holds no matrix of numbers{hint}")
@@ -59,7 +81,7 @@ def _from_file(path: str, symbolic: bool) -> list[list[Exact]]:
                 hint = "; for formulas, add --symbolic" if cell else ""
                 raise InputError(f"{where} must be a number, not {cell!r}{hint}")
             read_weight(where, _value(cell))
-    return [list(map(_value, cells)) for _, cells in rows]
+    return _Table([list(map(_value, cells)) for _, cells in rows], *labels)
 
 
 def _value(cell: str) -> Exact:
@@ -112,16 +134,18 @@ def _without_empty_columns(rows: list[Row]) -> list[Row]:
     return [(line, list(compress(cells, used))) for line, cells in rows]
 
 
-def _without_labels(rows: list[Row]) -> list[Row]:
-    """Without a header, a first column that it marks as labels, and columns of words."""
-    has_labels = False
+def _split_off_labels(rows: list[Row]) -> tuple[list[Row], Sequence[str], Sequence[str]]:
+    """The numbers, the rows' labels and the header. Columns of words are labels or remarks."""
+    header: list[str] = []
     while rows and _is_header(rows[0][1]):
-        has_labels = bool(_CORNER.fullmatch(rows[0][1][0]))
-        rows = rows[1:]
-    columns = zip_longest(*(cells for _, cells in rows), fillvalue="")
+        header, rows = rows[0][1], rows[1:]
+    columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
     kept = [any(map(_is_number, column)) for column in columns]
-    kept[:has_labels] = [False] * has_labels
-    return [(line, list(compress(cells, kept))) for line, cells in rows]
+    if rows and header and _CORNER.fullmatch(header[0]):
+        kept[0] = False
+    labels = columns[kept.index(False)] if False in kept else ()
+    numbers = [(line, list(compress(cells, kept))) for line, cells in rows]
+    return numbers, labels, list(compress(header, kept))
 
 
 def _is_header(cells: list[str]) -> bool:

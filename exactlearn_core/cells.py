@@ -25,7 +25,7 @@ _COMMENT = re.compile(
 
 
 def read_cells(path: StrPath) -> Iterator[Row]:
-    """Yield the rows of a text table or of a workbook's first sheet with data, lazily.
+    """Yield the rows of a text table or of a workbook's first sheet with a table, lazily.
 
     The content decides the format, not the name. Cells are stripped, and empty rows and ``#``
     comments are left out. No row is taken for a header, so titles come as rows of their own,
@@ -88,8 +88,12 @@ def _workbook_rows(content: bytes, path: StrPath) -> Iterator[Row]:
     try:
         book = load_workbook(io.BytesIO(content))
         names = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheet = next((sheet for sheet in sheets if sheet.height), None)
+        sheet = None
+        for found in (book.get_sheet_by_name(name, load_merged_cells=False) for name in names):
+            if min(found.height, found.width) > 1:  # a sheet of notes has one column
+                sheet = found
+                break
+            sheet = sheet or (found if found.height else None)
     except CalamineError as error:
         raise InputError(f"cannot read the workbook {path}: {error}") from error
     if sheet is None:

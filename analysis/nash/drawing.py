@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from analysis.entries import briefly
-from analysis.nash.typesetting import condition_text, latex
+from analysis.nash.typesetting import condition_text, latex, text
 from exactlearn_core.plotting import BLUE, ORANGE, axes_or_new
 
 if TYPE_CHECKING:
@@ -23,12 +22,13 @@ _GAP = 0.13  # between an arrow's ends and the centres of its nodes
 
 def panel_size(states: int, signals: int) -> tuple[float, float]:
     """The inches that one picture needs."""
-    return 4.0, min(1.2 + 0.55 * max(states, signals), 14)
+    height = min(1.2 + 0.55 * max(states, signals), 14)
+    return max(4, 0.8 * height), height
 
 
 def caption(result: Any) -> str:
     """A title for anything with a success rate, a kind, a stability and a condition."""
-    title = f"success rate {briefly(result.success_rate)}"
+    title = f"success rate {text(result.success_rate)}"
     if result.kind:
         title += f"\n{result.kind}, {result.stability}"
     if result.condition.free_symbols:
@@ -71,10 +71,11 @@ def _draw_arrows(ax: Axes, x: int, starts: Any, ends: Any, rows: Rows, replies: 
             "color": colour,
             "linestyle": "-" if is_link else "--",
             "linewidth": 1.1 if _is_formula(probability) else 0.3 + 1.7 * float(probability),
+            "alpha": 1 if is_link or labelled else 0.35,
             "shrinkA": 0,
             "shrinkB": 0,
         }
-        ax.annotate("", tuple(end), tuple(start), arrowprops=style, annotation_clip=False)
+        ax.annotate("", tuple(end), tuple(start), arrowprops=style, zorder=2 + is_link)
         if labelled and probability != 1 and (label := _label(probability)):
             # Rising and falling arrows cross halfway, so their labels keep to either side.
             place = start + (end - start) * (0.5 if starts[i] == ends[j] else 0.3 + 0.42 * (j < i))
@@ -100,7 +101,7 @@ def _is_visible(probability: Any) -> bool:
 
 
 def _label(probability: Any) -> str:
-    text = briefly(probability)
+    written = text(probability)
     if _is_formula(probability):
-        return f"${latex(probability)}$" if len(text) <= _LONGEST_LABEL else ""
-    return text if len(text) <= 5 else f"{float(probability):.3f}"
+        return f"${latex(probability)}$" if len(written) <= _LONGEST_LABEL else ""
+    return written if len(written) <= 5 else f"{float(probability):.3f}"

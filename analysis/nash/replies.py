@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from analysis.entries import Exact, briefly
+from analysis.entries import Exact
 from analysis.game import SignalingGame
 from analysis.nash.cones import dot
 from analysis.weights import Matrix
@@ -29,7 +29,9 @@ class Deviation(Result):
             change = f"sending signal {self.choice} in state {self.situation}"
         else:
             change = f"taking action {self.choice} after signal {self.situation}"
-        return f"the {self.player} gains {briefly(self.gain)} by {change}"
+        from analysis.nash.typesetting import text
+
+        return f"the {self.player} gains {text(self.gain)} by {change}"
 
 
 class Choice(NamedTuple):

@@ -47,7 +47,7 @@ def _sure_deviation(signs: "_Signs", situations: Sequence[Choice]) -> Deviation 
             gain = signs.simplified(deviation.gain)
             domain = signs.domain_for([gain])
             if domain.is_always_positive(domain.form(gain)):
-                return replace(deviation, gain=sympy.factor(deviation.gain))
+                return replace(deviation, gain=sympy.cancel(deviation.gain))
     return None
 
 

@@ -1,6 +1,7 @@
 """Writing a family out in LaTeX and in plain text. Importing this module imports SymPy."""
 
 from collections.abc import Callable, Sequence
+from decimal import Context
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +39,10 @@ def latex(formula: Any) -> str:
 
 @lru_cache(maxsize=2**14, typed=True)
 def text(formula: Any) -> str:
-    return str(_Text().doprint(formula))
+    """A formula for a reader: a fraction with a long denominator becomes a rounded decimal."""
+    if getattr(formula, "denominator", 1) < 10**18:
+        return str(_Text().doprint(formula))
+    return f"~{Context(prec=12).divide(int(formula.numerator), int(formula.denominator)):g}"
 
 
 def _relations(

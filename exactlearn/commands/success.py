@@ -39,13 +39,10 @@ def success(
     """
     from analysis import classify, nearest_equilibrium
     from analysis.entries import is_symbolic
-    from analysis.weights import probabilities, read_weights
-    from exactlearn.matrix_input import read_matrix
+    from analysis.weights import probabilities
+    from exactlearn.matrix_input import read_matrices
 
-    pair = [
-        read_weights(name, read_matrix(source, symbolic))
-        for name, source in (("sender", sender), ("receiver", receiver))
-    ]
+    pair = read_matrices(sender, receiver, symbolic)
     if states is None and prior is None:
         states = len(pair[0])
     game = chosen_game(states, len(pair[0][0]) if signals is None else signals, prior)
@@ -67,12 +64,11 @@ def success(
 
 
 def _lines(result: "Classification", nearest: "Family | None") -> dict[str, object]:
-    from analysis.entries import briefly
-    from analysis.nash.typesetting import condition_text
+    from analysis.nash.typesetting import condition_text, text
 
     rate = result.success_rate
-    lines: dict[str, object] = {"success rate": briefly(rate)}
-    if rate.is_Rational and "/" in briefly(rate):
+    lines: dict[str, object] = {"success rate": text(rate)}
+    if rate.is_Rational and "/" in text(rate):
         lines["success rate"] = f"{rate} = {float(rate):.6g}"
     if result.is_equilibrium is None:
         lines["equilibrium"] = f"if {condition_text(result.condition)}"

@@ -59,6 +59,7 @@ def test_small_tables_without_a_header(tmp_path_factory, table, delimiter):
 def test_workbook_under_any_name(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "table.csv") as book:
         book.add_worksheet("empty")
+        book.add_worksheet("notes").write_column(0, 0, ["Pilot", "see the next sheet"])
         sheet = book.add_worksheet()
         sheet.write_row(2, 1, ["# a comment"])
         sheet.write_row(3, 1, [" a ", 3, 0.1])

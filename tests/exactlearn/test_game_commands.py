@@ -53,6 +53,13 @@ def test_matrix_files_as_people_save_them(cli, tmp_path, text):
     assert rate_with_sender(cli, tmp_path / "sender.csv") == "3/4"
 
 
+def test_labels_in_another_order_are_matched(cli, tmp_path):
+    (tmp_path / "s.csv").write_text(",kiki,bouba,zaza\nred,1,0,0\nblue,0,1,0\ngreen,0,0,1\n")
+    (tmp_path / "r.csv").write_text(",blue,red,green\nbouba,1,0,0\nzaza,0,0,1\nkiki,0,1,0\n")
+    files = "--sender", tmp_path / "s.csv", "--receiver", tmp_path / "r.csv"
+    assert document(cli, "success", *files)["success_rate"] == "1"
+
+
 def test_workbook_and_formulas(cli, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "sender.xlsx") as book:
         sheet = book.add_worksheet()
