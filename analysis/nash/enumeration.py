@@ -71,9 +71,11 @@ def _patterns(game: SignalingGame, stable_only: bool) -> Patterns:
         single_link = [Core(((1,),))]
         shapes = single_link if stable_only else cores(game.states, game.signals, distinct == 1)
         try:
-            return Patterns(game, components(game, shapes, stable_only, limit), limit)
+            # Large games have up to half as many patterns again as components, and these take
+            # seconds to build, so they are refused on the count of components.
+            return Patterns(game, components(game, shapes, stable_only, limit * 2 // 3), limit)
         except OverLimitError:
-            reason = f"there are over {limit:,} candidates"
+            reason = f"there are about {limit:,} candidates or more"
     raise TooLargeError(
         f"cannot list the {'stable ' * stable_only}families of {game.states:,} states and "
         f"{game.signals:,} signals: {reason}. {_WHAT_FITS}"
