@@ -9,6 +9,7 @@ from analysis.nash.nearest import nearest_equilibrium
 from analysis.nash.pure import PureEquilibrium, pure_equilibria, pure_equilibrium_arrays
 from analysis.nash.pure_counts import count_pure_equilibria
 from analysis.nash.replies import Deviation
+from analysis.rule import RothErev
 from analysis.success import success_rate, success_rates
 from exactlearn_core.errors import InputError, TooLargeError
 
@@ -21,6 +22,7 @@ __all__ = [
     "JointShift",
     "Kind",
     "PureEquilibrium",
+    "RothErev",
     "SignalingGame",
     "Stability",
     "TooLargeError",

@@ -1,0 +1,133 @@
+"""The Roth-Erev learning rule."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from typing import Any
+
+from analysis.entries import Exact, is_symbolic, read_entry
+from analysis.game import SignalingGame
+from analysis.weights import Matrix, read_pair, read_weight, read_weights
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import rational, whole_number
+from exactlearn_core.results import to_json_value
+
+DEFAULT_CUTOFF = Fraction(1, 10**300)
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class RothErev:
+    """Choose in proportion to weights, and add each payoff to the weight of the choice.
+
+    Each player has a row of weights per situation: the sender per state, the receiver per
+    signal. A row of zeros chooses uniformly. `update` says how a row changes.
+
+    All arguments are kept exactly, as Fractions (0.9 is 9/10) or SymPy expressions.
+
+    Args:
+        discount: What is left of the used row after a round, from 0 to 1, or a symbol.
+            1 is the basic rule and 0 is Win-Stay/Lose-Randomize.
+        initial_weight: The weight that every entry starts with.
+        cutoff: Discounted weights below it become 0, as they do in a learner written with
+            floats. 0 means real arithmetic.
+        sender: The sender's starting weights, in place of `initial_weight`.
+        receiver: The receiver's.
+
+    >>> rule = RothErev(discount=0.5)
+    >>> rule
+    RothErev(discount='1/2')
+    >>> rule.update([1.0, 4.0], choice=0, payoff=1)
+    (1.5, 2.0)
+    """
+
+    discount: Exact
+    initial_weight: Exact
+    cutoff: Fraction
+    sender: Matrix | None
+    receiver: Matrix | None
+
+    def __init__(
+        self,
+        discount: Any = 1,
+        *,
+        initial_weight: Any = 1,
+        cutoff: Any = 1e-300,
+        sender: Any = None,
+        receiver: Any = None,
+    ) -> None:
+        vars(self).update(
+            discount=_read_discount(discount),
+            initial_weight=read_weight("initial_weight", initial_weight),
+            cutoff=rational("cutoff", cutoff),
+            sender=None if sender is None else read_weights("sender", sender),
+            receiver=None if receiver is None else read_weights("receiver", receiver),
+        )
+        if not 0 <= self.cutoff < 1:
+            raise InputError(f"cutoff must be at least 0 and below 1, not {cutoff}")
+        if any(isinstance(w, Fraction) and 0 < w <= self.cutoff for w in self._first_weights()):
+            raise InputError(f"cutoff must be below every positive initial weight, not {cutoff}")
+
+    def _first_weights(self) -> list[Exact]:
+        both = (self.sender, self.receiver)
+        return [w for rows in both for w in chain(*rows or [[self.initial_weight]])]
+
+    def update(self, row: Iterable[Any], choice: int, payoff: Any) -> tuple[Any, ...]:
+        """The row that a player used in a round, as it is after that round.
+
+        The row is multiplied by the discount, its weights below the cutoff become 0, and the
+        payoff is added to the chosen entry. The player's other rows do not change.
+        Weights may be floats, Fractions or formulas. A formula is never below the cutoff.
+        """
+        weights = [self._forget(weight) for weight in row]
+        weights[whole_number("choice", choice, 0, len(weights) - 1)] += payoff
+        return tuple(weights)
+
+    def _forget(self, weight: Any) -> Any:
+        left = weight * self.discount
+        return left if getattr(left, "free_symbols", None) or left >= self.cutoff else left * 0
+
+    def initial_weights(self, game: SignalingGame) -> tuple[Matrix, Matrix]:
+        """The sender's and the receiver's exact weights before the first round of `game`."""
+        sender = self.sender or ((self.initial_weight,) * game.signals,) * game.states
+        receiver = self.receiver or ((self.initial_weight,) * game.states,) * game.signals
+        return read_pair(game, sender, receiver) if self.has_matrices else (sender, receiver)
+
+    @property
+    def has_matrices(self) -> bool:
+        """Whether starting weights were given for either player."""
+        return self.sender is not None or self.receiver is not None
+
+    @property
+    def is_symbolic(self) -> bool:
+        """Whether the discount or a starting weight has symbols."""
+        return is_symbolic([self.discount, *self._first_weights()])
+
+    def require_numeric(self, job: str) -> None:
+        """Refuse `job` if the rule has symbols."""
+        if self.is_symbolic:
+            raise InputError(f"{job} needs a discount and weights that are numbers, not symbols")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rule as JSON values, with exact numbers as strings."""
+        fields = {name: to_json_value(value) for name, value in vars(self).items()}
+        if Fraction(short := repr(float(self.cutoff))) == self.cutoff:
+            fields["cutoff"] = short  # as a fraction, the default has 301 digits
+        return fields
+
+    def __repr__(self) -> str:
+        usual = {"initial_weight": 1, "cutoff": DEFAULT_CUTOFF, "sender": None, "receiver": None}
+        fields = self.to_dict()
+        shown = ["discount", *(name for name in usual if getattr(self, name) != usual[name])]
+        return f"RothErev({', '.join(f'{name}={fields[name]!r}' for name in shown)})"
+
+
+def _read_discount(given: object) -> Exact:
+    discount = read_entry("discount", given)
+    if isinstance(discount, Fraction):
+        outside = not 0 <= discount <= 1
+    else:
+        outside = discount.is_negative or (discount - 1).is_positive
+    if outside:
+        raise InputError(f"discount must be from 0 to 1, not {given}")
+    return discount
