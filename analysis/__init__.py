@@ -1,6 +1,8 @@
 """Signaling games."""
 
 from analysis.game import SignalingGame
+from analysis.learning.convention import ConventionTime, convention_time, rounds_to_convention
+from analysis.learning.expectation import ExpectedLearning, LearningCurve, expected_learning
 from analysis.nash.classification import Classification, JointShift, classify
 from analysis.nash.enumeration import equilibria
 from analysis.nash.families import Families, Family
@@ -15,23 +17,29 @@ from exactlearn_core.errors import InputError, TooLargeError
 
 __all__ = [
     "Classification",
+    "ConventionTime",
     "Deviation",
+    "ExpectedLearning",
     "Families",
     "Family",
     "InputError",
     "JointShift",
     "Kind",
+    "LearningCurve",
     "PureEquilibrium",
     "RothErev",
     "SignalingGame",
     "Stability",
     "TooLargeError",
     "classify",
+    "convention_time",
     "count_pure_equilibria",
     "equilibria",
+    "expected_learning",
     "nearest_equilibrium",
     "pure_equilibria",
     "pure_equilibrium_arrays",
+    "rounds_to_convention",
     "success_rate",
     "success_rates",
 ]

@@ -65,10 +65,12 @@ class RothErev:
         )
         if not 0 <= self.cutoff < 1:
             raise InputError(f"cutoff must be at least 0 and below 1, not {cutoff}")
-        if any(isinstance(w, Fraction) and 0 < w <= self.cutoff for w in self._first_weights()):
+        if any(isinstance(w, Fraction) and 0 < w <= self.cutoff for w in self.first_weights):
             raise InputError(f"cutoff must be below every positive initial weight, not {cutoff}")
 
-    def _first_weights(self) -> list[Exact]:
+    @property
+    def first_weights(self) -> list[Exact]:
+        """The weights that occur at the start, in any game."""
         both = (self.sender, self.receiver)
         return [w for rows in both for w in chain(*rows or [[self.initial_weight]])]
 
@@ -101,7 +103,7 @@ class RothErev:
     @property
     def is_symbolic(self) -> bool:
         """Whether the discount or a starting weight has symbols."""
-        return is_symbolic([self.discount, *self._first_weights()])
+        return is_symbolic([self.discount, *self.first_weights])
 
     def require_numeric(self, job: str) -> None:
         """Refuse `job` if the rule has symbols."""
@@ -120,6 +122,15 @@ class RothErev:
         fields = self.to_dict()
         shown = ["discount", *(name for name in usual if getattr(self, name) != usual[name])]
         return f"RothErev({', '.join(f'{name}={fields[name]!r}' for name in shown)})"
+
+
+def require_game_and_rule(game: object, rule: object) -> None:
+    """Refuse other objects in their places, and starting weights of the wrong shape."""
+    if not isinstance(game, SignalingGame):
+        raise InputError(f"game must be a SignalingGame, not {game!r}")
+    if not isinstance(rule, RothErev):
+        raise InputError(f"rule must be a RothErev, not {rule!r}")
+    rule.initial_weights(game)
 
 
 def _read_discount(given: object) -> Exact:

@@ -1,0 +1,164 @@
+"""The law of the weights, layer by layer.
+
+Layer k holds the positions that k moves can reach, lumped under relabelling. Each has a row of
+mass: its probability after k, k + 1, ... rounds. Below discount 1 every round is a move, so the
+row has one entry. At discount 1 a failure changes nothing, so only successes are moves, and each
+position is found and expanded once however many rounds it can last.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from analysis.game import SignalingGame
+from analysis.learning.coding import Cells, Coding, encode
+from analysis.learning.moves import (
+    Moves,
+    Numbers,
+    carry,
+    for_numbers,
+    list_moves,
+    play,
+    wait_out_failures,
+)
+from analysis.learning.register import Register
+from analysis.learning.relabelling import Hashes, relabel
+from analysis.learning.sizes import WAY_ON, Layer
+from analysis.learning.tallies import FloatTally, FormulaTally, FractionTally, Tally
+from analysis.rule import RothErev
+from exactlearn_core.limits import require_memory
+from exactlearn_core.progress import progress
+
+_CELLS_AT_ONCE = 2**18
+T = TypeVar("T")
+
+
+def layered_curves(
+    game: SignalingGame, rule: RothErev, plan: list[Layer], exact: bool, workers: int
+) -> Numbers:
+    """`Tally.curves` for all rounds. `plan` has a layer for round 0 and one for each round."""
+    rounds = len(plan) - 1
+    coding = encode(game, rule, rounds)
+    if game.is_symbolic or rule.is_symbolic:
+        tally: Tally = FormulaTally(coding, game.threshold, rounds, rule.discount)
+    else:
+        tally = (FractionTally if exact else FloatTally)(coding, game.threshold, rounds)
+    current = _Positions(coding, tally, rounds + 1 if rule.discount == 1 else 1, 0)
+    start = coding.start.copy()
+    current.register(start, relabel(start, coding.ranks))
+    current.mass[0, 0] = tally.number(Fraction(1))
+    # Unless it cuts a weight to 0, a failure leaves the probabilities as they were.
+    cuts = not coding.updated[0, 1:].all()
+    done = 0.0
+    with (
+        progress("Learning", sum(layer.seconds for layer in plan)) as show,
+        ThreadPoolExecutor(workers) as pool,
+    ):
+        for k, layer in enumerate(plan):
+            waits = rule.discount == 1 or (k == rounds - 1 and not cuts)
+            # In floats it is cheaper to measure the last layer twice over than to lump it.
+            streams = k == rounds - 1 and not exact
+            visit = partial(_visit, tally, current, rounds - k, waits, streams)
+            following = _Positions(coding, tally, rounds - k if waits else 1, k + 1)
+            step = max(_CELLS_AT_ONCE // (layer.moves * start.size), 1)
+            parts = [slice(first, first + step) for first in range(0, current.count, step)]
+            alone = exact or workers == 1 or len(parts) == 1
+            for part in map(visit, parts) if alone else _in_order(pool, visit, parts, 2 * workers):
+                for n, measured in enumerate(part.measured, k):
+                    tally.add(n, measured)
+                if part.onward:
+                    following.receive(part.onward)
+                show(done := done + layer.seconds / len(parts))
+            current = following
+    return tally.curves()
+
+
+class _Onward(NamedTuple):
+    mass: Numbers
+    chances: Numbers
+    moves: Moves
+    successors: Cells
+    hashes: Hashes
+
+
+class _Visited(NamedTuple):
+    measured: list[Any]  # for this layer and, if that is not kept, for the next
+    onward: _Onward | None
+
+
+class _Positions:
+    """One layer's positions and their mass."""
+
+    def __init__(self, coding: Coding, tally: Tally, lasts: int, layer: int) -> None:
+        self.known = Register(coding.start.size)
+        self.mass: Numbers = np.zeros((0, lasts), tally.dtype)
+        self._signals = coding.start.size // len(coding.prior)
+        self._bytes_each = 4 * coding.start.size + 8 * lasts + 24
+        self._layer = layer
+
+    @property
+    def count(self) -> int:
+        return self.known.count
+
+    def register(self, positions: Cells, hashes: Hashes) -> Any:
+        if (needed := self.count + len(positions)) > self.known.capacity:
+            capacity = needed * 5 // 4
+            require_memory(
+                f"round {self._layer:,} of exact learning",
+                (capacity - self.known.capacity) * self._bytes_each,
+                f"ask for at most {self._layer - 1:,} rounds, or {WAY_ON}",
+            )
+            self.known.reserve(capacity)
+            self.mass.resize((capacity, self.mass.shape[1]), refcheck=False)
+        return self.known.numbers(positions, hashes)
+
+    def receive(self, onward: _Onward) -> None:
+        targets = self.register(onward.successors, onward.hashes)
+        for_numbers(carry, self.mass)(
+            onward.mass, onward.chances, self._signals, onward.moves, targets, self.mass
+        )
+
+
+def _visit(
+    tally: Tally, layer: _Positions, rounds_left: int, waits: bool, streams: bool, part: slice
+) -> _Visited:
+    """Measure some of a layer's positions, and find what follows them."""
+    coding = tally.coding
+    positions = layer.known.copy_of(part.start, part.stop)
+    signals = positions.shape[1] // len(coding.prior)
+    mass = layer.mass[part][: len(positions)]
+    chances, rates = tally.chances(positions)
+    if waits:
+        if mass.shape[1] <= rounds_left:
+            mass = np.hstack([mass, np.zeros_like(mass)])
+        for_numbers(wait_out_failures, mass)(mass, rates)
+    measured = [tally.measure(positions, rates, mass)]
+    if rounds_left == 0:
+        return _Visited(measured, None)
+    moves = list_moves(positions, coding.ranks, not waits)
+    successors = play(positions, signals, moves, coding.updated)
+    if not streams:
+        hashes = relabel(successors, coding.ranks)
+        return _Visited(measured, _Onward(mass, chances, moves, successors, hashes))
+    last_mass = np.zeros((len(moves), 1))
+    carry(mass, chances, signals, moves, np.arange(len(moves)), last_mass)
+    measured.append(tally.measure(successors, tally.chances(successors)[1], last_mass))
+    return _Visited(measured, None)
+
+
+def _in_order(
+    pool: ThreadPoolExecutor, job: Callable[[slice], T], parts: Iterable[slice], ahead: int
+) -> Iterator[T]:
+    """`pool.map`, but it runs only a little ahead: a layer's successors would fill the memory."""
+    running: deque[Future[T]] = deque()
+    for part in parts:
+        running.append(pool.submit(job, part))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

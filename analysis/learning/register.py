@@ -1,0 +1,86 @@
+"""Numbering distinct positions, with a hash table."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.learning.coding import Cells
+from analysis.learning.relabelling import Hashes
+from exactlearn_core.compiled import kernel
+
+# A slot holds the high half of a position's hash and its number plus 1, or 0 if it is free.
+_HALF = np.uint64(32)
+_LOW = np.uint64(2**32 - 1)
+
+
+class Register:
+    """Gives each distinct position the next free number. Hashes only say where to look."""
+
+    def __init__(self, size: int) -> None:
+        self.count = 0
+        self._positions = np.empty((0, size), np.uint32)
+        self._slots = np.zeros(16, np.uint64)
+
+    @property
+    def capacity(self) -> int:
+        return len(self._positions)
+
+    def reserve(self, capacity: int) -> None:
+        """Make room for `capacity` positions in all."""
+        self._positions.resize((capacity, self._positions.shape[1]), refcheck=False)
+        if 3 * capacity > 2 * self._slots.size:
+            slots = np.zeros(1 << (3 * capacity // 2).bit_length(), np.uint64)
+            _move_slots(self._slots, slots)
+            self._slots = slots
+
+    def numbers(self, positions: Cells, hashes: Hashes) -> NDArray[np.int64]:
+        """The number of each position. There must be room for all of them to be new."""
+        assert self.count + len(positions) <= self.capacity
+        numbers, self.count = _look_up(positions, hashes, self._slots, self._positions, self.count)
+        return numbers
+
+    def copy_of(self, first: int, end: int) -> Cells:
+        """Positions by number. A view would dangle once `reserve` moves them."""
+        return self._positions[first : min(end, self.count)].copy()
+
+
+@kernel
+def _look_up(
+    positions: Cells, hashes: Hashes, slots: Hashes, known: Cells, count: int
+) -> tuple[NDArray[np.int64], int]:
+    numbers = np.empty(len(positions), np.int64)
+    mask = slots.size - 1
+    for m in range(len(positions)):
+        if m % 64 == 0:  # fetch ahead, so that the waits for memory overlap
+            ahead = range(m, min(m + 64, len(positions)))
+            for k in ahead:
+                numbers[k] = slots[np.int64(hashes[k] >> _HALF) & mask] & _LOW
+            for k in ahead:
+                numbers[k] = known[max(numbers[k] - 1, 0), 0]
+        tag = hashes[m] >> _HALF
+        place = np.int64(tag) & mask
+        while slots[place] != 0:
+            if slots[place] >> _HALF == tag:
+                same, number = True, np.int64(slots[place] & _LOW) - 1
+                for c in range(known.shape[1]):
+                    same &= known[number, c] == positions[m, c]
+                if same:
+                    break
+            place = (place + 1) & mask
+        if slots[place] == 0:
+            for c in range(known.shape[1]):
+                known[count, c] = positions[m, c]
+            count += 1
+            slots[place] = tag << _HALF | np.uint64(count)
+        numbers[m] = np.int64(slots[place] & _LOW) - 1
+    return numbers, count
+
+
+@kernel
+def _move_slots(old: Hashes, new: Hashes) -> None:
+    mask = new.size - 1
+    for slot in old:
+        if slot != 0:
+            place = np.int64(slot >> _HALF) & mask
+            while new[place] != 0:
+                place = (place + 1) & mask
+            new[place] = slot

@@ -1,0 +1,156 @@
+"""What is added up over the law of the weights: in floats, in fractions or in formulas."""
+
+import sys
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.entries import Exact
+from analysis.learning.coding import Cells, Coding
+from analysis.learning.moves import Numbers, fill_chances, for_numbers
+
+
+class Tally:
+    """One kind of number, and the sums that give the curves of a law held in it."""
+
+    dtype: type = object
+
+    def __init__(self, coding: Coding, threshold: Exact, rounds: int) -> None:
+        self.coding, self.threshold, self.rounds = coding, threshold, rounds
+        self.prior, self.weights = self.numbers(coding.prior), self.numbers(coding.weights)
+
+    def number(self, entry: Exact) -> Any:
+        raise NotImplementedError
+
+    def numbers(self, entries: Iterable[Exact]) -> Numbers:
+        return np.array([self.number(entry) for entry in entries], self.dtype)
+
+    def chances(self, positions: Cells) -> tuple[Numbers, Numbers]:
+        """The positions' chances by cell and payoff, and their success rates."""
+        chances: Numbers = np.empty((*positions.shape, 2), self.dtype)
+        rates: Numbers = np.empty(len(positions), self.dtype)
+        for_numbers(fill_chances, rates)(positions, self.prior, self.weights, chances, rates)
+        return chances, rates
+
+    def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
+        """What `add` needs to know of positions with this mass by round. Any thread may ask."""
+        raise NotImplementedError
+
+    def add(self, first_round: int, measured: Any) -> None:
+        raise NotImplementedError
+
+    def curves(self) -> Numbers:
+        """Three rows by round: the success rate's mean, its variance, and the chance of failure."""
+        raise NotImplementedError
+
+
+class FractionTally(Tally):
+    """Keeps the whole law of the success rate."""
+
+    @cached_property
+    def _laws(self) -> list[dict[Any, Any]]:
+        return [{} for _ in range(self.rounds + 1)]
+
+    def number(self, entry: Exact) -> Any:
+        import flint
+
+        return flint.fmpq(entry.numerator, entry.denominator)
+
+    def export(self, number: Any) -> Exact:
+        return Fraction(int(number.p), int(number.q))
+
+    def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
+        by_rate: dict[Any, Numbers] = {}
+        for rate, by_round in zip(rates, mass, strict=True):
+            by_rate[rate] = by_rate.get(rate, 0) + by_round
+        return by_rate
+
+    def add(self, first_round: int, measured: Any) -> None:
+        for rate, by_round in measured.items():
+            for n, mass in enumerate(by_round, first_round):
+                self._laws[n][rate] = self._laws[n].get(rate, 0) + mass
+
+    def curves(self) -> Numbers:
+        columns = []
+        for law in self._laws:
+            mean = _sum_in_pairs([mass * rate for rate, mass in law.items()])
+            square = _sum_in_pairs([mass * (rate * rate) for rate, mass in law.items()])
+            variance = square - mean * mean
+            columns.append((self.export(mean), self.export(variance), self._failure(law)))
+        return np.array(columns, object).T
+
+    def _failure(self, law: dict[Any, Any]) -> Exact:
+        threshold = self.number(self.threshold)
+        below = [mass for rate, mass in law.items() if rate < threshold]
+        return self.export(_sum_in_pairs(below)) if below else Fraction(0)
+
+
+def _sum_in_pairs(terms: list[Any]) -> Any:
+    """In a running sum, every term would meet the longest denominator."""
+    half = len(terms) // 2
+    return _sum_in_pairs(terms[:half]) + _sum_in_pairs(terms[half:]) if half else terms[0]
+
+
+class FormulaTally(FractionTally):
+    def __init__(self, coding: Coding, threshold: Exact, rounds: int, discount: Exact) -> None:
+        from analysis.learning.formulas import Formulas
+
+        self._formulas = Formulas([*coding.prior, *coding.weights, discount])
+        super().__init__(coding, threshold, rounds)
+
+    def number(self, entry: Exact) -> Any:
+        return self._formulas.ratio(entry)
+
+    def export(self, number: Any) -> Exact:
+        return self._formulas.formula(number)
+
+    def _failure(self, law: dict[Any, Any]) -> Exact:
+        import sympy
+
+        cases = []
+        for rate, mass in law.items():
+            gap = self.export(rate), sympy.sympify(self.threshold)
+            # SymPy would spend seconds on trying to decide each condition.
+            fails = sympy.Lt(*gap, evaluate=all(side.is_number for side in gap))
+            decided = fails in (sympy.true, sympy.false)
+            cases.append(sympy.Piecewise((self.export(mass), fails), (0, True), evaluate=decided))
+        return sympy.Add(*cases)
+
+
+class FloatTally(Tally):
+    """Keeps three sums a round. Rates within rounding of the threshold are compared exactly."""
+
+    dtype = np.float64
+
+    def __init__(self, coding: Coding, threshold: Exact, rounds: int) -> None:
+        super().__init__(coding, threshold, rounds)
+        self._sums = np.zeros((3, rounds + 1))
+        self._centre = self.chances(coding.start)[1][0]  # moments about it keep their digits
+        self._rounding = 4 * sys.float_info.epsilon * (coding.start.size + 4)
+
+    @cached_property
+    def _exact(self) -> FractionTally:
+        return FractionTally(self.coding, self.threshold, 0)
+
+    def number(self, entry: Exact) -> Any:
+        return float(entry)
+
+    def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
+        gaps = rates - float(self.threshold)
+        fails = gaps < 0
+        if (close := np.abs(gaps) < self._rounding).any():
+            fails[close] = self._exact.chances(positions[close])[1] < self._exact.number(
+                self.threshold
+            )
+        offsets = rates - self._centre
+        return np.einsum("ki,in->kn", np.array([offsets, offsets * offsets, fails]), mass)
+
+    def add(self, first_round: int, measured: Any) -> None:
+        self._sums[:, first_round : first_round + measured.shape[1]] += measured
+
+    def curves(self) -> Numbers:
+        offset, square, failure = self._sums
+        return np.array([self._centre + offset, square - offset * offset, failure]).clip(0, 1)
