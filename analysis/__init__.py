@@ -1,5 +1,8 @@
 """Signaling games."""
 
+from analysis.dynamics.basins import Basins
+from analysis.dynamics.field import MeanField, mean_field
+from analysis.dynamics.paths import MeanFieldPath
 from analysis.game import SignalingGame
 from analysis.learning.convention import ConventionTime, convention_time, rounds_to_convention
 from analysis.learning.expectation import ExpectedLearning, LearningCurve, expected_learning
@@ -16,6 +19,7 @@ from analysis.success import success_rate, success_rates
 from exactlearn_core.errors import InputError, TooLargeError
 
 __all__ = [
+    "Basins",
     "Classification",
     "ConventionTime",
     "Deviation",
@@ -26,6 +30,8 @@ __all__ = [
     "JointShift",
     "Kind",
     "LearningCurve",
+    "MeanField",
+    "MeanFieldPath",
     "PureEquilibrium",
     "RothErev",
     "SignalingGame",
@@ -36,6 +42,7 @@ __all__ = [
     "count_pure_equilibria",
     "equilibria",
     "expected_learning",
+    "mean_field",
     "nearest_equilibrium",
     "pure_equilibria",
     "pure_equilibrium_arrays",

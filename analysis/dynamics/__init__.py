@@ -1,0 +1,1 @@
+"""The mean field of Roth-Erev learning: its equations, rest points and paths."""

@@ -1,0 +1,71 @@
+"""Where random starts of the mean field end."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.dynamics.paths import MOST_MEMORY_SPANS, require_followable, starting_weights, trace
+from analysis.game import SignalingGame
+from analysis.nash.kinds import Kind
+from analysis.nash.nearest import nearest_equilibrium
+from analysis.rule import RothErev
+from exactlearn_core.errors import InputError
+from exactlearn_core.results import Result
+
+_TOLERANCE = 1e-7
+_ROUNDS_WITHOUT_FORGETTING = 10**24
+_MEMORY_SPANS = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Basins(Result):
+    """An estimate from random starts of the mean field, not from runs of the rule.
+
+    Attributes:
+        shares: By `Kind`, the share of starts that ended within 0.01 of such an equilibrium.
+        stderr: The standard error of each share.
+        unsettled: The share that ended near no equilibrium.
+    """
+
+    game: SignalingGame
+    rule: RothErev
+    starts: int
+    rounds: int
+    shares: dict[Kind, float]
+    stderr: dict[Kind, float]
+    unsettled: float
+
+
+def rounds_to_rest(game: SignalingGame, rule: RothErev) -> int:
+    """Without forgetting, paths near their ends as a power of time, and with it exponentially."""
+    game.require_numeric("a path of the mean field")
+    rule.require_numeric("a path of the mean field")
+    if rule.discount == 1:
+        return _ROUNDS_WITHOUT_FORGETTING
+    spans = min(_MEMORY_SPANS / min(game.prior), MOST_MEMORY_SPANS)
+    return min(int(spans / (1 - rule.discount)), _ROUNDS_WITHOUT_FORGETTING)
+
+
+def sample_basins(
+    game: SignalingGame, rule: RothErev, starts: int, rounds: int, rng: Any
+) -> Basins:
+    require_followable(game, rule, rounds, starts)
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a seed of at least 0 or a Generator, not {rng!r}") from None
+    sender, receiver = (
+        generator.dirichlet(np.ones(w.shape[1]), (starts, len(w))) * w.sum(axis=1, keepdims=True)
+        for w in starting_weights(game, rule)
+    )
+    ends = trace(game, rule, (sender, receiver), [rounds], _TOLERANCE)
+    nearest = (
+        nearest_equilibrium(game, *end) for end in zip(ends.sender, ends.receiver, strict=True)
+    )
+    counts = Counter(family and family.kind for family in nearest)
+    shares = {kind: counts[kind] / starts for kind in Kind}
+    stderr = {kind: math.sqrt(share * (1 - share) / starts) for kind, share in shares.items()}
+    return Basins(game, rule, starts, rounds, shares, stderr, counts[None] / starts)
