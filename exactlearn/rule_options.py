@@ -1,5 +1,6 @@
 """The options that describe a Roth-Erev rule and how long it learns."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -27,14 +28,39 @@ Cutoff = Annotated[
 Rounds = Annotated[
     int, typer.Option(parser=parse_count, metavar="COUNT", help="Number of rounds, such as 1e6.")
 ]
+_MATRIX = "typed as 2,1;1,1 (in quotes) or in a CSV or Excel file."
+Sender = Annotated[
+    str | None,
+    typer.Option(metavar="MATRIX", help=f"Starting weights with a row per state, {_MATRIX}"),
+]
+Receiver = Annotated[
+    str | None,
+    typer.Option(metavar="MATRIX", help=f"Starting weights with a row per signal, {_MATRIX}"),
+]
 
 DISCOUNT, INITIAL_WEIGHT, CUTOFF = "1", "1", "1e-300"
 
 
 def chosen_rule(
-    discount: str = DISCOUNT, initial_weight: str = INITIAL_WEIGHT, cutoff: str = CUTOFF
+    discount: str = DISCOUNT,
+    initial_weight: str = INITIAL_WEIGHT,
+    cutoff: str = CUTOFF,
+    sender: str | None = None,
+    receiver: str | None = None,
 ) -> "RothErev":
-    """The rule that `--discount`, `--initial-weight` and `--cutoff` describe."""
+    """The rule that the options of these names describe."""
     from analysis import RothErev
+    from exactlearn.matrix_input import read_matrix
 
-    return RothErev(discount, initial_weight=initial_weight, cutoff=cutoff)
+    first, second = (None if given is None else read_matrix(given) for given in (sender, receiver))
+    return RothErev(
+        discount, initial_weight=initial_weight, cutoff=cutoff, sender=first, receiver=second
+    )
+
+
+def landmarks(rounds: Sequence[int]) -> list[int]:
+    """The places in a curve for a table: all of a few, else 0, 1, 2, 5, 10, ... and the last."""
+    if len(rounds) <= 31:
+        return list(range(len(rounds)))
+    leading = ("", "1") if rounds[-1] > 10**4 else ("", "1", "2", "5")
+    return [i for i, n in enumerate(rounds) if str(n).rstrip("0") in leading or n == rounds[-1]]
