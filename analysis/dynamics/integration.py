@@ -1,5 +1,6 @@
 """Following the drift with SciPy, for a batch of starts as one system of log-weights."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,12 +11,17 @@ from scipy.integrate import BDF, DOP853
 from analysis.dynamics.drift import RECEIVER_ROWS, SENDER_ROWS, LogRows, growth, log_rows
 from analysis.dynamics.symmetry import representatives
 from analysis.weights import Floats
+from exactlearn_core.errors import TooLargeError
 
 # After this many memory spans an explicit method's steps are limited by stability, not accuracy.
 _STIFF_AFTER = 400
 _NEGLIGIBLE = 1e-9  # in the Jacobian, which only guides Newton's method
 _RELATIVE_TOLERANCE = 1e-13
 _NUDGE = 1e-6
+_MOST_LEGS = 100
+
+# A solver, its time after so many rounds, and the inverse of that.
+_Leg = tuple[Any, Callable[[float], float], Callable[[float], float]]
 
 
 def both_rows(log_weights: Floats) -> tuple[LogRows, LogRows]:
@@ -71,39 +77,51 @@ class Flow:
         """The log-weights after each of `rounds`, which rise."""
         # SciPy bounds the mean square error, in which one start's error could hide.
         accuracy = {"atol": tolerance / self._shape[-1] ** 0.5, "rtol": _RELATIVE_TOLERANCE}
-        stiff = (
-            _STIFF_AFTER / (self._forgetting * self._prior.max()) if self._forgetting else np.inf
-        )
-        # Learning slows down as the weights grow, so it is smooth in the logarithm of time.
-        totals = (rows.totals.min() for rows in both_rows(self._log_weights(self._start)))
-        unit = np.exp(min(totals))
-
-        def in_log_time(time: float, variables: Floats) -> Floats:
-            rates: Floats = self._drift(time, variables) * (unit * np.exp(time))
-            return rates
-
-        end = np.log1p(min(stiff, rounds[-1]) / unit)
-        solver = _quietly(lambda: DOP853(in_log_time, 0, self._start, end, **accuracy))
-        yield from self._visit(solver, np.log1p(rounds[rounds <= stiff] / unit).clip(max=end))
-        if rounds[-1] > stiff:
-            yield from self._visit(solver, np.array([end]), silently=True)
-            solver = BDF(self._drift, stiff, solver.y, rounds[-1], jac=self._jacobian, **accuracy)
-            yield from self._visit(solver, rounds[rounds > stiff])
-
-    def _visit(self, solver: Any, times: Floats, silently: bool = False) -> Iterator[Floats]:
-        between = None
-        for time in times:
-            while solver.t < time:
+        loss = self._forgetting * self._prior.max()
+        stiff = _STIFF_AFTER / loss if loss else np.inf
+        waiting, passed, variables = deque(rounds), 0.0, self._start
+        # A nearly empty row can fill up in less time than the clock resolves. The solver then
+        # gives up, and a new leg goes on from there with its clock at 0.
+        for _ in range(_MOST_LEGS * self._shape[-1]):
+            end = min(stiff, rounds[-1]) if passed < stiff else rounds[-1]
+            make = self._explicit_leg if passed < stiff else self._implicit_leg
+            solver, clock, elapsed = _quietly(make, variables, end - passed, accuracy)
+            while waiting:
                 between = None
-                if problem := _quietly(solver.step):
-                    raise ArithmeticError(f"the mean field could not be followed: {problem}")
-            if time < solver.t:
-                between = between or solver.dense_output()
-            if not silently:
-                yield self._log_weights(between(time) if between and time < solver.t else solver.y)
+                while waiting and (time := clock(waiting[0] - passed)) <= solver.t:
+                    waiting.popleft()
+                    if time < solver.t and solver.t_old is not None:
+                        between = between or solver.dense_output()
+                        yield self._log_weights(between(time))
+                    else:
+                        yield self._log_weights(solver.y)
+                if solver.status != "running" or _quietly(solver.step):
+                    break
+            if not waiting:
+                return
+            passed = end if solver.status == "finished" else passed + elapsed(solver.t)
+            variables = solver.y
+        raise TooLargeError(
+            f"near round {passed:,.0f} a row of weights changes faster than floats can follow; "
+            "ask for fewer rounds, or start from larger weights"
+        )
+
+    def _explicit_leg(self, start: Floats, length: float, accuracy: dict[str, float]) -> _Leg:
+        """Learning slows down as the weights grow, so it is smooth in the logarithm of time."""
+        least = min(rows.totals.min() for rows in both_rows(self._log_weights(start)))
+        unit = max(np.exp(least), 1e-200)
+
+        def drift(time: float, variables: Floats) -> Any:
+            return self._drift(time, variables) * (unit * np.exp(time))
+
+        solver = DOP853(drift, 0, start, np.log1p(length / unit), **accuracy)
+        return solver, lambda n: np.log1p(max(n, 0) / unit), lambda time: unit * np.expm1(time)
+
+    def _implicit_leg(self, start: Floats, length: float, accuracy: dict[str, float]) -> _Leg:
+        return BDF(self._drift, 0, start, length, jac=self._jacobian, **accuracy), float, float
 
 
-def _quietly(job: Callable[[], Any]) -> Any:
+def _quietly(job: Callable[..., Any], *arguments: Any) -> Any:
     """A trial step that is far too long overflows, and is then rejected."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return job()
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        return job(*arguments)

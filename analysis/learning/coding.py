@@ -32,6 +32,7 @@ class Coding:
     weights: tuple[Exact, ...]  # by code
     updated: Cells  # by payoff and code: the weight's code after a round that used its row
     start: Cells
+    signals: int
 
 
 def encode(game: SignalingGame, rule: RothErev, rounds: int) -> Coding:
@@ -66,4 +67,5 @@ def encode(game: SignalingGame, rule: RothErev, rounds: int) -> Coding:
         weights=tuple(codes),
         updated=np.array(updated, np.uint32).reshape(-1, 2).T.copy(),
         start=np.array([start], np.uint32),
+        signals=game.signals,
     )

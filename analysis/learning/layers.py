@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from analysis.game import SignalingGame
-from analysis.learning.coding import Cells, Coding, encode
+from analysis.learning.coding import Cells, encode
 from analysis.learning.moves import (
     Moves,
     Numbers,
@@ -48,7 +48,7 @@ def layered_curves(
         tally: Tally = FormulaTally(coding, game.threshold, rounds, rule.discount)
     else:
         tally = (FractionTally if exact else FloatTally)(coding, game.threshold, rounds)
-    current = _Positions(coding, tally, rounds + 1 if rule.discount == 1 else 1, 0)
+    current = _Positions(tally, 0, rounds + 1 if rule.discount == 1 else 1, 1)
     start = coding.start.copy()
     current.register(start, relabel(start, coding.ranks))
     current.mass[0, 0] = tally.number(Fraction(1))
@@ -64,9 +64,11 @@ def layered_curves(
             # In floats it is cheaper to measure the last layer twice over than to lump it.
             streams = k == rounds - 1 and not exact
             visit = partial(_visit, tally, current, rounds - k, waits, streams)
-            following = _Positions(coding, tally, rounds - k if waits else 1, k + 1)
+            count = current.known.count
+            bound = min(count * layer.moves, plan[min(k + 1, rounds)].positions)
+            following = _Positions(tally, k + 1, rounds - k if waits else 1, bound)
             step = max(_CELLS_AT_ONCE // (layer.moves * start.size), 1)
-            parts = [slice(first, first + step) for first in range(0, current.count, step)]
+            parts = [slice(first, min(first + step, count)) for first in range(0, count, step)]
             alone = exact or workers == 1 or len(parts) == 1
             for part in map(visit, parts) if alone else _in_order(pool, visit, parts, 2 * workers):
                 for n, measured in enumerate(part.measured, k):
@@ -92,29 +94,24 @@ class _Visited(NamedTuple):
 
 
 class _Positions:
-    """One layer's positions and their mass."""
+    """Layer k's positions and their mass. `bound` is about the most that there can be."""
 
-    def __init__(self, coding: Coding, tally: Tally, lasts: int, layer: int) -> None:
-        self.known = Register(coding.start.size)
+    def __init__(self, tally: Tally, k: int, lasts: int, bound: float) -> None:
+        self.known = Register(tally.coding.start.size)
         self.mass: Numbers = np.zeros((0, lasts), tally.dtype)
-        self._signals = coding.start.size // len(coding.prior)
-        self._bytes_each = 4 * coding.start.size + 8 * lasts + 24
-        self._layer = layer
-
-    @property
-    def count(self) -> int:
-        return self.known.count
+        self._signals, self._k, self._bound = tally.coding.signals, k, int(bound)
 
     def register(self, positions: Cells, hashes: Hashes) -> Any:
-        if (needed := self.count + len(positions)) > self.known.capacity:
-            capacity = needed * 5 // 4
+        if (needed := self.known.count + len(positions)) > len(self.mass):
+            # All at once, since pages cost nothing until they are touched, and copying does.
+            capacity = max(self._bound + 2 * len(positions), needed * 5 // 4)
             require_memory(
-                f"round {self._layer:,} of exact learning",
-                (capacity - self.known.capacity) * self._bytes_each,
-                f"ask for at most {self._layer - 1:,} rounds, or {WAY_ON}",
+                f"round {self._k:,} of exact learning",
+                capacity * (positions[0].nbytes + self.mass.itemsize * self.mass.shape[1]),
+                f"ask for at most {self._k - 1:,} rounds, or {WAY_ON}",
             )
-            self.known.reserve(capacity)
-            self.mass.resize((capacity, self.mass.shape[1]), refcheck=False)
+            self.known.positions = _extended(self.known.positions, capacity)
+            self.mass = _extended(self.mass, capacity)
         return self.known.numbers(positions, hashes)
 
     def receive(self, onward: _Onward) -> None:
@@ -124,14 +121,18 @@ class _Positions:
         )
 
 
+def _extended(rows: Numbers, capacity: int) -> Numbers:
+    larger = np.zeros((capacity, rows.shape[1]), rows.dtype)
+    larger[: len(rows)] = rows
+    return larger
+
+
 def _visit(
     tally: Tally, layer: _Positions, rounds_left: int, waits: bool, streams: bool, part: slice
 ) -> _Visited:
     """Measure some of a layer's positions, and find what follows them."""
     coding = tally.coding
-    positions = layer.known.copy_of(part.start, part.stop)
-    signals = positions.shape[1] // len(coding.prior)
-    mass = layer.mass[part][: len(positions)]
+    signals, positions, mass = coding.signals, layer.known.positions[part], layer.mass[part]
     chances, rates = tally.chances(positions)
     if waits:
         if mass.shape[1] <= rounds_left:

@@ -17,30 +17,19 @@ class Register:
 
     def __init__(self, size: int) -> None:
         self.count = 0
-        self._positions = np.empty((0, size), np.uint32)
+        self.positions: Cells = np.empty((0, size), np.uint32)  # the first `count` are in use
         self._slots = np.zeros(16, np.uint64)
-
-    @property
-    def capacity(self) -> int:
-        return len(self._positions)
-
-    def reserve(self, capacity: int) -> None:
-        """Make room for `capacity` positions in all."""
-        self._positions.resize((capacity, self._positions.shape[1]), refcheck=False)
-        if 3 * capacity > 2 * self._slots.size:
-            slots = np.zeros(1 << (3 * capacity // 2).bit_length(), np.uint64)
-            _move_slots(self._slots, slots)
-            self._slots = slots
 
     def numbers(self, positions: Cells, hashes: Hashes) -> NDArray[np.int64]:
         """The number of each position. There must be room for all of them to be new."""
-        assert self.count + len(positions) <= self.capacity
-        numbers, self.count = _look_up(positions, hashes, self._slots, self._positions, self.count)
+        most = self.count + len(positions)
+        assert most <= len(self.positions)
+        if 3 * most > 2 * self._slots.size:
+            slots = np.zeros(1 << (2 * most).bit_length(), np.uint64)
+            _move_slots(self._slots, slots)
+            self._slots = slots
+        numbers, self.count = _look_up(positions, hashes, self._slots, self.positions, self.count)
         return numbers
-
-    def copy_of(self, first: int, end: int) -> Cells:
-        """Positions by number. A view would dangle once `reserve` moves them."""
-        return self._positions[first : min(end, self.count)].copy()
 
 
 @kernel

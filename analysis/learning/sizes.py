@@ -20,7 +20,7 @@ WAY_ON = (
 )
 
 _MOST_CELLS_AT_ONCE = 2**24
-_MOST_LAYERS = 20_000
+_MOST_LAYERS = 1001
 
 
 class Arithmetic(StrEnum):
@@ -107,7 +107,7 @@ def _costs(
         seconds = moves * (lumping + lasts * step) if k < rounds else 0
         seconds += 3 * lasts * step + (0 if floats else cells * _SECONDS_A_CELL[arithmetic])
         layers.append(Layer(positions, bounds[k].moves, positions * seconds + 1e-4))
-        sizes.append(positions * (1.25 * (4 * cells + number * lasts) + 24))
+        sizes.append(positions * (4 * cells + number * lasts + 40))
     peak = max(map(sum, itertools.pairwise([*sizes, 0])))
     if not floats:  # the law of the success rate is kept for every round
         peak += number * sum(layer.positions for layer in layers)
