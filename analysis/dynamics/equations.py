@@ -78,7 +78,7 @@ def as_equations(variables: Pair, drift: Pair) -> list[Any]:
 def per_total_weight(drift: Pair) -> Pair:
     """Each row divided by the symbol of its total weight."""
     sender, receiver = (
-        sympy.diag(*(1 / sympy.symarray(name, rates.rows))) * rates
+        sympy.ImmutableMatrix(np.array(rates) / sympy.symarray(name, rates.rows)[:, None])
         for name, rates in zip("WV", drift, strict=True)
     )
     return sender, receiver
