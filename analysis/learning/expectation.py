@@ -96,7 +96,7 @@ def expected_learning(
     """
     require_game_and_rule(game, rule)
     rounds = whole_number("rounds", rounds, 0, MOST_ROUNDS)
-    workers = count_workers(n_jobs)
+    workers = None if n_jobs is None else count_workers(n_jobs)  # the default would load joblib
     shown = curve_rounds(rounds, at)
     curves = _curves(game, rule, shown, exact, workers)
     arithmetic = arithmetic_for(game, rule, rounds, exact)
@@ -110,7 +110,7 @@ def expected_learning(
 
 
 def _curves(
-    game: SignalingGame, rule: RothErev, shown: list[int], exact: bool, workers: int
+    game: SignalingGame, rule: RothErev, shown: list[int], exact: bool, workers: int | None
 ) -> np.ndarray:
     """By the chain or by layers, whichever fits and is quicker."""
     rounds = shown[-1]
@@ -125,7 +125,7 @@ def _curves(
             from analysis.learning.layers import layered_curves
 
             exactly = arithmetic is not Arithmetic.FLOATS
-            return layered_curves(game, rule, plan, exactly, workers)[:, shown]
+            return layered_curves(game, rule, plan, exactly, count_workers(workers))[:, shown]
         if rounds > chain.most_rounds:
             fits = int(max(len(plan) - 1, chain.most_rounds))
             raise TooLargeError(_refusal(game, rule, rounds, fits, arithmetic, exact))
