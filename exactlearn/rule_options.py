@@ -50,11 +50,18 @@ def chosen_rule(
 ) -> "RothErev":
     """The rule that the options of these names describe."""
     from analysis import RothErev
-    from exactlearn.matrix_input import read_matrix
+    from exactlearn.matrix_input import read_matrices
 
-    first, second = (None if given is None else read_matrix(given) for given in (sender, receiver))
+    unused = "[1]"  # the two are read together, so that their labels can be matched
+    sent, heard = read_matrices(
+        unused if sender is None else sender, unused if receiver is None else receiver, False
+    )
     return RothErev(
-        discount, initial_weight=initial_weight, cutoff=cutoff, sender=first, receiver=second
+        discount,
+        initial_weight=initial_weight,
+        cutoff=cutoff,
+        sender=None if sender is None else sent,
+        receiver=None if receiver is None else heard,
     )
 
 

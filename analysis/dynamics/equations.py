@@ -7,6 +7,7 @@ import sympy
 
 from analysis.dynamics.drift import RECEIVER_ROWS, SENDER_ROWS, LogRows, growth
 from analysis.entries import Exact
+from analysis.formulas import Formulas
 from analysis.game import SignalingGame
 from exactlearn_core.errors import TooLargeError
 
@@ -98,8 +99,9 @@ def replicator_jacobian(game: SignalingGame, probabilities: Pair) -> Any:
     matrix = sympy.ImmutableMatrix(
         [[rate.diff(x) if rate.has_free(x) else 0 for x in coordinates] for rate in rates]
     )
-    readable = game.states * game.signals <= _MOST_CELLS_FACTORED
-    return matrix.applyfunc(sympy.factor) if readable else matrix
+    if game.states * game.signals > _MOST_CELLS_FACTORED:
+        return matrix
+    return matrix.applyfunc(Formulas([*game.prior, *coordinates]).factored)
 
 
 def to_latex(equations: list[Any]) -> str:

@@ -1,10 +1,13 @@
 """Exact eigenvalues of the Jacobian at a rest point. They are real."""
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy
 
-_Z = sympy.Symbol("z")
+from analysis.formulas import Formulas
+
+_Z = sympy.Dummy("z")
 
 
 class Root(sympy.Function):  # type: ignore[misc]
@@ -16,28 +19,38 @@ class Root(sympy.Function):  # type: ignore[misc]
     @classmethod
     def eval(cls, index: Any, *coefficients: Any) -> Any:
         if all(c.is_Rational for c in coefficients):
-            return sympy.CRootOf(sympy.Poly(coefficients, _Z), index, radicals=True)
+            return sympy.CRootOf(sympy.Poly(coefficients, sympy.Symbol("z")), index, radicals=True)
         return None
 
 
 def eigenvalues(jacobian: Any) -> list[Any]:
     """Square roots where they suffice. The general formulas for cubics would fill pages."""
     hidden = {part: sympy.Dummy() for part in jacobian.atoms(sympy.Min, sympy.Max)}
-    matrix = jacobian.xreplace(hidden).to_DM()
+    plain = jacobian.xreplace(hidden)
+    matrix, formulas = plain.to_DM(), Formulas([_Z, *plain])
     values = []
-    for factor, times in matrix.charpoly_factor_list():
-        values += _roots([matrix.domain.to_sympy(c) for c in factor]) * times
+    for block, repeats in matrix.charpoly_factor_blocks():
+        polynomial = formulas.ratio(0)
+        for coefficient in block:
+            term = formulas.ratio(matrix.domain.to_sympy(coefficient))
+            polynomial = polynomial * formulas.ratio(_Z) + term
+        for factor, times in formulas.factors(polynomial):
+            coefficients = sympy.Poly(factor, _Z).all_coeffs()
+            values += _roots(coefficients, formulas.factored) * times * repeats
     shown = {dummy: part for part, dummy in hidden.items()}
     return [value.xreplace(shown) for value in values]
 
 
-def _roots(coefficients: list[Any]) -> list[Any]:
+def _roots(coefficients: list[Any], tidy: Callable[[Any], Any]) -> list[Any]:
     match coefficients:
+        case [_]:
+            return []
         case [a, b]:
-            return [sympy.factor(-b / a)]
+            return [tidy(-b / a)]
         case _ if not any(coefficients[1::2]):
-            return [sign * sympy.sqrt(x) for x in _roots(coefficients[::2]) for sign in (1, -1)]
+            squares = _roots(coefficients[::2], tidy)
+            return [sign * sympy.sqrt(x) for x in squares for sign in (1, -1)]
         case [a, b, c]:
-            middle, square = sympy.factor(-b / a / 2), sympy.factor((b / a / 2) ** 2 - c / a)
+            middle, square = tidy(-b / a / 2), tidy((b / a / 2) ** 2 - c / a)
             return [middle + sign * sympy.sqrt(square) for sign in (1, -1)]
-    return [Root(k, *map(sympy.factor, coefficients)) for k in range(len(coefficients) - 1)]
+    return [Root(k, *map(tidy, coefficients)) for k in range(len(coefficients) - 1)]

@@ -96,7 +96,7 @@ def _sum_in_pairs(terms: list[Any]) -> Any:
 
 class FormulaTally(FractionTally):
     def __init__(self, coding: Coding, threshold: Exact, rounds: int, discount: Exact) -> None:
-        from analysis.learning.formulas import Formulas
+        from analysis.formulas import Formulas
 
         self._formulas = Formulas([*coding.prior, *coding.weights, discount])
         super().__init__(coding, threshold, rounds)

@@ -1,3 +1,4 @@
+import functools
 import itertools
 import json
 import math
@@ -37,7 +38,7 @@ def shares(row):
 
 
 def outcomes(game, rule, sender, receiver):
-    """Every (chance, payoff, weights afterwards) of one round, straight from the rule."""
+    """Every (chance, weights afterwards) of one round, straight from the rule."""
     for t, p in enumerate(game.prior):
         for s, sent in enumerate(shares(sender[t])):
             for a, done in enumerate(shares(receiver[s])):
@@ -47,19 +48,19 @@ def outcomes(game, rule, sender, receiver):
                         (*sender[:t], rows[0], *sender[t + 1 :]),
                         (*receiver[:s], rows[1], *receiver[s + 1 :]),
                     )
-                    yield p * sent * done, a == t, after
+                    yield p * sent * done, after
 
 
 def unlumped(game, rule, rounds):
     """The three curves, from every labelled pair of weight matrices."""
-    law, columns, known = {rule.initial_weights(game): F(1)}, [], {}
-    for _ in range(rounds + 1):
+    law, columns = {rule.initial_weights(game): F(1)}, []
+    onward = functools.cache(lambda weights: list(outcomes(game, rule, *weights)))
+    for n in range(rounds + 1):
         following, rates = Counter(), Counter()
         for weights, mass in law.items():
-            if weights not in known:
-                known[weights] = list(outcomes(game, rule, *weights))
-            rates[sum(chance for chance, won, _ in known[weights] if won)] += mass
-            for chance, _, after in known[weights]:
+            sigma, rho = (np.array(list(map(shares, matrix))) for matrix in weights)
+            rates[(sigma * rho.T).sum(axis=1) @ game.prior] += mass
+            for chance, after in onward(weights) if n < rounds else ():
                 following[after] += mass * chance
         mean = sum(rate * mass for rate, mass in rates.items())
         variance = sum((rate - mean) ** 2 * mass for rate, mass in rates.items())

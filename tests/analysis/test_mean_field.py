@@ -10,6 +10,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
+from sympy.polys.groebnertools import groebner
 
 from analysis import (
     InputError,
@@ -46,7 +47,7 @@ replicator_equations = functools.cache(lambda field: field.replicator_equations)
 
 def replicator_rates(field, sender, receiver):
     point = dict(zip(entries(field.probabilities), entries((sender, receiver)), strict=True))
-    return [sympy.expand(eq.rhs.xreplace(point)) for eq in replicator_equations(field)]
+    return [eq.rhs.xreplace(point) for eq in replicator_equations(field)]
 
 
 @pytest.mark.parametrize(("prior", "signals"), [("p,1-p", 2), ("p,q,1-p-q", 2), ("1,3", 3)])
@@ -93,7 +94,7 @@ def test_the_jacobian_is_that_of_the_free_coordinates():
     assert field.jacobian(2 * np.eye(2), np.eye(2)).eigenvals() == {-p: 2, p - 1: 2}
 
 
-@pytest.mark.parametrize("game", [*GAMES[:3], *GAMES[4:], SignalingGame(prior="p,1-p")], ids=repr)
+@pytest.mark.parametrize("game", [*GAMES, SignalingGame(prior="p,1-p")], ids=repr)
 def test_rest_sets_are_at_rest_and_hold_every_family(game):
     field = mean_field(game, BASIC)
     sets = field.rest_points()
@@ -101,15 +102,12 @@ def test_rest_sets_are_at_rest_and_hold_every_family(game):
     assert sorted(map(repr, listed)) == sorted(map(repr, equilibria(game)))
     for rest in sets:
         ties = [c.lhs - c.rhs for c in (*rest.constraints, rest.condition) if c.is_Equality]
-        ideal = (
-            sympy.groebner(ties, *rest.parameters, sympy.Symbol("p"), domain="QQ") if ties else None
-        )
-        for pair in [
-            (rest.sender, rest.receiver),
-            *((f.sender, f.receiver) for f in rest.families),
-        ]:
-            for rate in filter(None, replicator_rates(field, *pair)):
-                assert ideal.reduce(rate)[1] == 0
+        pairs = [(rest.sender, rest.receiver), *((f.sender, f.receiver) for f in rest.families)]
+        rates = [rate for pair in pairs for rate in replicator_rates(field, *pair)]
+        symbols = {sympy.Symbol("p")}.union(*(x.free_symbols for x in (*rates, *ties)))
+        numbers, *_ = sympy.field(sorted(symbols, key=str), sympy.QQ)
+        ideal = groebner([numbers(tie).numer for tie in ties], numbers.ring)
+        assert not any(numbers(rate).numer.rem(ideal) for rate in rates)
 
 
 @pytest.mark.parametrize("game", GAMES, ids=repr)

@@ -1,4 +1,4 @@
-"""Ratios of polynomials on FLINT, which adds them a thousand times faster than SymPy does."""
+"""Ratios of polynomials on FLINT, which adds and factors them far faster than SymPy does."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -81,12 +81,20 @@ class Formulas:
         bottom = (self._sum(factor) ** -int(power) for factor, power in factors)
         return sympy.Mul(content, top, *bottom)
 
+    def factors(self, ratio: Ratio) -> list[tuple[Any, int]]:
+        """The numerator's irreducible factors, with their powers."""
+        return [(self._sum(factor), int(power)) for factor, power in ratio.top.factor()[1]]
+
+    def factored(self, entry: Exact) -> Any:
+        """Like `sympy.factor`, whose random search now and then takes a minute."""
+        ratio = self.ratio(entry)
+        (scale, top), (divisor, bottom) = ratio.top.factor(), ratio.bottom.factor()
+        powers = (self._sum(x) ** int(n) for x, n in [*top, *((x, -n) for x, n in bottom)])
+        return sympy.Mul(sympy.Rational(str(scale / divisor)), *powers)
+
     def _sum(self, polynomial: Any) -> Any:
-        return sympy.Add(
-            *(
-                sympy.Mul(
-                    sympy.Rational(int(c.p), int(c.q)), *map(pow, self._symbols, map(int, powers))
-                )
-                for powers, c in polynomial.terms()
-            )
+        terms = (
+            (sympy.Rational(int(c.p), int(c.q)), *map(pow, self._symbols, map(int, powers)))
+            for powers, c in polynomial.terms()
         )
+        return sympy.Add(*(sympy.Mul(*term) for term in terms))
