@@ -1,0 +1,141 @@
+"""Simulated quantities with their uncertainty, and the seeds that they come from."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from exactlearn_core.errors import InputError
+from exactlearn_core.results import Result
+
+CONFIDENCE = 0.95
+UNBOUNDED = (-math.inf, math.inf)
+
+_TAIL = (1 - CONFIDENCE) / 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate(Result):
+    """A mean over independent runs: floats, or arrays along a curve, which it can be indexed by.
+
+    Attributes:
+        mean: The mean of the sample.
+        stderr: Its standard error; infinite for the mean of one run.
+        interval: The ends of a 95% confidence interval. For a probability it is exact (Clopper
+            and Pearson's). For any other mean it is Student's, which is approximate.
+        count: The size of the sample.
+
+    >>> Estimate.from_sample([0.2, 0.4, 0.9])
+    0.50 ± 0.21
+    >>> [round(end, 4) for end in Estimate.from_successes(0, 1000).interval]
+    [0.0, 0.0037]
+    """
+
+    mean: Any
+    stderr: Any
+    interval: tuple[Any, Any]
+    count: int
+
+    @classmethod
+    def from_sample(cls, sample: ArrayLike, bounds: tuple[Any, Any] = UNBOUNDED) -> "Estimate":
+        """The mean along the first axis. The interval stays within `bounds`."""
+        values = np.asarray(sample, np.float64)
+        if not values.ndim or not len(values):
+            raise InputError("an estimate needs a sample of at least one value")
+        offsets = values - values[0]
+        total, squares = offsets.sum(axis=0), np.square(offsets).sum(axis=0)
+        return cls.from_sums(len(values), total, squares, bounds, origin=values[0])
+
+    @classmethod
+    def from_sums(
+        cls,
+        count: int,
+        total: ArrayLike,
+        squares: ArrayLike,
+        bounds: tuple[Any, Any] = UNBOUNDED,
+        origin: ArrayLike = 0.0,
+    ) -> "Estimate":
+        """The mean of `count` values, from the sums of (value - `origin`) and of its square.
+
+        An origin near the values keeps the digits of a small variance.
+        """
+        from scipy.special import stdtrit
+
+        offset = np.divide(total, count)
+        mean = np.clip(np.add(origin, offset), *bounds)
+        stderr = margin = np.full_like(mean, math.inf)
+        if count > 1:
+            stderr = np.sqrt((np.divide(squares, count) - offset * offset).clip(0) / (count - 1))
+            margin = stderr * stdtrit(count - 1, 1 - _TAIL)
+        low, high = np.clip([mean - margin, mean + margin], *bounds)
+        return cls._of(mean, stderr, low, high, count)
+
+    @classmethod
+    def from_successes(cls, successes: ArrayLike, count: int) -> "Estimate":
+        """The probability of an event that occurred in `successes` of `count` runs."""
+        from scipy.special import betaincinv
+
+        hits = np.asarray(successes, np.float64)
+        misses, share = count - hits, hits / count
+        low = np.where(hits > 0, betaincinv(hits.clip(1), misses + 1, _TAIL), 0.0)
+        high = np.where(misses > 0, betaincinv(hits + 1, misses.clip(1), 1 - _TAIL), 1.0)
+        return cls._of(share, np.sqrt(share * (1 - share) / count), low, high, count)
+
+    @classmethod
+    def _of(cls, mean: Any, stderr: Any, low: Any, high: Any, count: int) -> "Estimate":
+        mean, stderr, low, high = (x if np.ndim(x) else float(x) for x in (mean, stderr, low, high))
+        return cls(mean, stderr, (low, high), int(count))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for end in self.interval:
+            if isinstance(end, np.ndarray):
+                end.flags.writeable = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+    def __getitem__(self, index: Any) -> "Estimate":
+        mean, stderr, low, high = (x[index] for x in (self.mean, self.stderr, *self.interval))
+        return self._of(mean, stderr, low, high, self.count)
+
+    def __float__(self) -> float:
+        return float(self.mean)
+
+    def __repr__(self) -> str:
+        if np.ndim(self.mean):
+            return f"<{' x '.join(map(str, np.shape(self.mean)))} estimates>"
+        if not 1e-9 < self.stderr < math.inf:
+            return f"{self.mean:.10g} ± {self.stderr:.2g}"
+        decimals = max(1 - math.floor(math.log10(self.stderr)), 0)
+        return f"{self.mean:,.{decimals}f} ± {self.stderr:,.{decimals}f}"
+
+
+def read_rng(rng: Any) -> np.random.SeedSequence:
+    """The root of a job's random streams. A Generator advances; None draws from the system.
+
+    Its `entropy` is an integer that gives the same root when passed as `rng`.
+    """
+    if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
+        rng = int.from_bytes(np.random.default_rng(rng).bytes(16))
+    if rng is not None and (
+        isinstance(rng, bool) or not isinstance(rng, int | np.integer) or rng < 0
+    ):
+        raise InputError(f"rng must be a seed of at least 0 or a Generator, not {rng!r}")
+    return np.random.SeedSequence(None if rng is None else int(rng))
+
+
+def stream_seeds(root: np.random.SeedSequence, start: int, stop: int) -> NDArray[np.uint64]:
+    """Four random words for each run or chunk from `start` to `stop`, to seed its generator.
+
+    A row depends on the root and its own number alone, so not on how the work is split.
+
+    >>> root = read_rng(1)
+    >>> np.array_equal(stream_seeds(root, 0, 10)[7:], stream_seeds(root, 7, 10))
+    True
+    """
+    words = np.random.PCG64DXSM(root).advance(4 * start).random_raw(4 * (stop - start))
+    return words.reshape(-1, 4)
