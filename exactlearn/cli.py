@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from exactlearn.commands import equilibria, learning, mean_field, solve, states, success
+from exactlearn.commands import check, equilibria, learning, mean_field, solve, states, success
 from exactlearn_core.errors import InputError, TooLargeError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,6 +21,7 @@ app.command()(success.success)
 app.command()(equilibria.equilibria)
 app.command()(learning.learning)
 app.command()(mean_field.mean_field)
+app.command()(check.check)
 
 
 def main(arguments: list[str] | None = None) -> int:

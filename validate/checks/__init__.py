@@ -1,0 +1,1 @@
+"""Tests of learners, logs and samples, with a known rate of false alarms."""

@@ -1,0 +1,162 @@
+"""A test of a bounded sample's mean, by betting against the claimed value."""
+
+import math
+from collections.abc import Iterator, ValuesView
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import rational
+from validate.checks.verdict import (
+    Departure,
+    Outcome,
+    Verdict,
+    counted,
+    outcome_of,
+    read_level,
+    with_interval,
+)
+
+_ROUNDING = 1e-12  # as a share of the range: the user's arithmetic is not a fault
+_MOST_POINTS = 2048
+
+
+def check_sample(
+    results: Any,
+    exact_value: Any,
+    bounds: tuple[Any, Any] = (0, 1),
+    *,
+    tolerance: Any = None,
+    level: float = 0.01,
+) -> Verdict:
+    """Test whether independent results have the mean `exact_value`.
+
+    The error rate holds at every sample size and for every distribution within `bounds`,
+    however skewed, and also if all the results are equal.
+
+    Args:
+        results: One number or boolean per independent run, in any order.
+        exact_value: Their true mean if the simulation is right.
+        bounds: The least and the greatest result that is possible, not those that occurred.
+        tolerance: To pass, the sample must rule out an error of this size. By default it is a
+            tenth of the distance between the bounds.
+        level: The highest chance of failing a right sample. It is also the highest chance of
+            passing one whose true mean is off by `tolerance` or more.
+
+    >>> heads = np.random.default_rng(1).random(5000) < 0.25
+    >>> [str(check_sample(heads, value).outcome) for value in ("1/4", 0.3)]
+    ['passed', 'failed']
+    >>> print(check_sample(heads[:20], 0.25).outcome)
+    inconclusive
+    """
+    level = read_level(level)
+    low, high = _read_bounds(bounds)
+    width, value = high - low, _real("exact_value", exact_value)
+    if not -_ROUNDING <= (claimed := (value - low) / width) <= 1 + _ROUNDING:
+        raise InputError(f"exact_value is {value:g}, outside the bounds {low:g} and {high:g}")
+    tolerance = width / 10 if tolerance is None else _real("tolerance", tolerance)
+    if tolerance <= 0:
+        raise InputError(f"tolerance must be positive, not {tolerance:g}")
+    values = _read_results(results, low, high)
+    points, counts = _condensed(((values - low) / width).clip(0, 1))
+    above, below = _Bets(points, counts), _Bets(1 - points, counts)
+    p_value = min(above.p_value(claimed), below.p_value(1 - claimed))
+    interval = (low + width * above.least_mean(level), high - width * below.least_mean(level))
+    mean, errors = float(values.mean()), (value - interval[0], interval[1] - value)
+    outcome = outcome_of(p_value, level, max(errors) < tolerance)
+    found = f"the mean is {with_interval(mean, interval)}"
+    departure = Departure("mean", None, f"{found}, not {value:.12g}", p_value)
+    ruled_out = [f"a true mean below {interval[0]:.6g}"] * (interval[0] > low)
+    ruled_out += [f"a true mean above {interval[1]:.6g}"] * (interval[1] < high)
+    plain = f"an error of {tolerance:g}; more results are needed"
+    return Verdict(
+        outcome,
+        p_value,
+        level,
+        data=f"{counted(len(values), 'result')} with mean {mean:.6g}, against {value:.6g}",
+        observations=len(values),
+        departures=(departure,) if outcome is Outcome.FAILED else (),
+        ruled_out=tuple(ruled_out),
+        not_ruled_out=(plain,) if outcome is Outcome.INCONCLUSIVE else (),
+        mean=mean,
+        interval=interval,
+    )
+
+
+class _Bets:
+    """Bets that values from 0 to 1 have more than a given mean."""
+
+    def __init__(self, points: NDArray[np.float64], counts: NDArray[np.float64]) -> None:
+        self.points, self.counts = points, counts
+        # The best stake falls as one over the root of the sample's size.
+        self.stakes = 0.99 * 0.5 ** np.arange(round(counts.sum()).bit_length() // 2 + 2)
+
+    def p_value(self, mean: float) -> float:
+        returns = self.points / (max(mean, 0) + _ROUNDING) - 1
+        wealth = (np.log1p(np.outer(self.stakes, returns)) * self.counts).sum(axis=1)
+        # Half of the capital is bet on the other side.
+        return math.exp(min(math.log(2 * len(wealth)) - np.logaddexp.reduce(wealth), 0))
+
+    def least_mean(self, level: float) -> float:
+        low, high = 0.0, 1.0
+        for _ in range(48):
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.p_value(middle) <= level else (low, middle)
+        return low
+
+
+def _condensed(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Points and their counts. Splitting a value between two points can only lower the wealth."""
+    least, spread = values.min(), np.ptp(values)
+    if len(values) <= _MOST_POINTS or spread == 0:
+        points, repeats = np.unique(values, return_counts=True)
+        return points, repeats.astype(np.float64)
+    places = (values - least) / spread * _MOST_POINTS
+    lower = np.minimum(places.astype(np.intp), _MOST_POINTS - 1)
+    share = places - lower
+    counts = np.bincount(lower, 1 - share, _MOST_POINTS + 1) + np.bincount(lower + 1, share)
+    used = np.flatnonzero(counts)
+    return np.minimum(least + spread * used / _MOST_POINTS, 1), counts[used].astype(np.float64)
+
+
+def _real(name: str, value: Any) -> float:
+    try:
+        number = float(rational(name, value) if isinstance(value, str | bool) else value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name} must be a finite number, not {value!r}")
+    return number
+
+
+def _read_bounds(bounds: Any) -> tuple[float, float]:
+    try:
+        low, high = bounds
+    except (TypeError, ValueError):
+        raise InputError(f"bounds must be a pair such as (0, 1), not {bounds!r}") from None
+    low, high = _real("the lower bound", low), _real("the upper bound", high)
+    if not 0 < high - low < math.inf:
+        raise InputError(f"the lower bound must be below the upper one, not {low:g} and {high:g}")
+    return low, high
+
+
+def _read_results(results: Any, low: float, high: float) -> NDArray[np.float64]:
+    if np.ma.is_masked(results):
+        raise InputError("results has masked entries; fill or remove them")
+    try:
+        listed = isinstance(results, Iterator | ValuesView)
+        values = np.asarray(list(results) if listed else results, np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"results must be a list of numbers: {error}") from None
+    if not values.size or values.ndim == 0 or values.size != len(values):
+        raise InputError(f"results must hold one number per run, not an array of {values.shape}")
+    values, slack = values.ravel(), _ROUNDING * (high - low)
+    if (outside := ~((values >= low - slack) & (values <= high + slack))).any():
+        i = int(outside.argmax())
+        raise InputError(
+            f"results[{i}] is {values[i]}, outside the bounds {low:g} and {high:g}; "
+            "give the least and the greatest possible result as bounds"
+        )
+    return values
