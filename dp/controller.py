@@ -90,7 +90,7 @@ class Controller(Result):
         """Each action's value if play is optimal after it; -inf for one that is not allowed.
 
         Values are discounted from this step on. They are not stored: each costs a solve over
-        `steps_left` steps. For many states, use `table`.
+        `steps_left` steps. For many states, use `action_values_at` or `table`.
         """
         from dp import rooted
 
@@ -111,14 +111,27 @@ class Controller(Result):
 
     def table(self, step: int, *, n_jobs: int | None = None) -> Table:
         """Every reachable state of one step, with its action and values."""
-        steps_left, workers = self._steps_left(step), count_workers(n_jobs)
-        size = space.require_room_for_states(self.model, step, _BYTES_PER_TABLE_ROW)
-        job = replace(self._solution.job, depth=steps_left, keeps_policy=False)
-        job.require_room(workers, spare=size)
+        steps_left = self._steps_left(step)
+        space.require_room_for_states(self.model, step, _BYTES_PER_TABLE_ROW)
         states = space.states(self.model, step)
-        action_values = job.run(workers).action_values(states)
+        action_values = self.action_values_at(states, step, n_jobs=n_jobs)
         actions = self._solution.probabilities(states, steps_left).astype(np.int8)
         return Table(int(step), states, actions, action_values.max(axis=1), action_values)
+
+    def action_values_at(
+        self, states: np.ndarray, step: int, *, n_jobs: int | None = None
+    ) -> np.ndarray:
+        """`action_values` for each row of `states`. All reachable ones share one solve."""
+        states, steps_left = self.model.check_states(states), self._steps_left(step)
+        job = replace(self._solution.job, depth=steps_left, keeps_policy=False)
+        workers = count_workers(n_jobs)
+        job.require_room(workers, spare=space.require_room_for_states(self.model, step, 32))
+        is_solved = ~np.isnan(self._solution.probabilities(states, steps_left))
+        values = np.empty((len(states), 2), object if self.exact else float)
+        values[is_solved] = job.run(workers).action_values(states[is_solved])
+        for row in np.flatnonzero(~is_solved):
+            values[row] = self.action_values(states[row], steps_left)
+        return values
 
     def graph(self, *, on_policy: bool = False) -> "nx.DiGraph":
         """The reachable states as a NetworkX graph, whose nodes are pairs (step, state).

@@ -1,6 +1,7 @@
 """What a policy achieves, exactly."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -51,7 +52,7 @@ def evaluate(model: Any, policy: PolicyLike, horizon: int) -> Evaluation | Bandi
         return _evaluate_bandit(model, policy, horizon, None)
     steps, value, vocalizations, accuracy = _curves(model, policy, horizon, None, _accuracy)
     curve = Curve(steps, value, accuracy, vocalizations)
-    return Evaluation(*_ends(value, accuracy, vocalizations), curve, model)
+    return Evaluation(model, *_ends(value, accuracy, vocalizations), curve)
 
 
 @overload
@@ -75,11 +76,7 @@ def evaluate_at(
     >>> round(evaluate_at(model, solve(model, 50), 50, rates=(0.8, 0.2)).p_detected, 3)
     0.998
     """
-    if not is_row(rates) or len(rates) != 2:
-        raise InputError(f"rates must be a pair (r_a, r_b), not {rates!r}")
-    r_a, r_b = (rational("rates", rate) for rate in rates)
-    if not (0 <= r_a <= 1 and 0 <= r_b <= 1):
-        raise InputError(f"rates must be from 0 to 1, not {float(r_a):g} and {float(r_b):g}")
+    r_a, r_b = check_rates(rates)
     chances = np.array([1 - r_a, r_a, 1 - r_b, r_b], float)
     if isinstance(model, Bandit):
         return _evaluate_bandit(model, policy, horizon, chances)
@@ -88,14 +85,22 @@ def evaluate_at(
     return DetectionEvaluation(*_ends(value, detected, vocalizations), curve)
 
 
+def check_rates(rates: Any) -> tuple[Fraction, Fraction]:
+    if not is_row(rates) or len(rates) != 2:
+        raise InputError(f"rates must be a pair (r_a, r_b), not {rates!r}")
+    r_a, r_b = (rational("rates", rate) for rate in rates)
+    if not (0 <= r_a <= 1 and 0 <= r_b <= 1):
+        raise InputError(f"rates must be from 0 to 1, not {rates[0]} and {rates[1]}")
+    return r_a, r_b
+
+
 def _evaluate_bandit(
     model: Bandit, policy: PolicyLike, horizon: int, chances: np.ndarray | None
 ) -> BanditEvaluation:
     steps, value, pulls_b, variance = _curves(model, policy, horizon, chances, _variance)
     curve = BanditCurve(steps, value, variance, pulls_b)
-    return BanditEvaluation(
-        *_ends(value, variance, pulls_b), curve, model if chances is None else None
-    )
+    prior = model if chances is None else None
+    return BanditEvaluation(prior, *_ends(value, variance, pulls_b), curve)
 
 
 def _curves(

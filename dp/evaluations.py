@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,17 +29,30 @@ class ByStep(Result):
 
     steps: np.ndarray
 
-    def plot(self, ax: "Axes | None" = None, *, quantity: str, label: str | None = None) -> "Axes":
+    main_quantity = "value"
+
+    @property
+    def quantities(self) -> list[str]:
+        """The names of its curves."""
+        return list(self._public_fields())[1:]
+
+    def plot(
+        self, ax: "Axes | None" = None, *, quantity: str | None = None, label: str | None = None
+    ) -> "Axes":
         """Draw one quantity against the steps."""
         from exactlearn_core.plotting import axes_or_new
 
-        if quantity not in (names := list(self._public_fields())[1:]):
+        quantity, names = quantity or self.main_quantity, self.quantities
+        if quantity not in names:
             raise InputError(f"quantity must be one of {', '.join(names)}, not {quantity!r}")
         ax = axes_or_new(ax)
-        ax.plot(self.steps, getattr(self, quantity), label=label)
+        self._draw(ax, getattr(self, quantity), label)
         ax.set(xlabel="steps", ylabel=_LABELS[quantity])
         ax.locator_params("x", integer=True)
         return ax
+
+    def _draw(self, ax: "Axes", values: Any, label: str | None) -> None:
+        ax.plot(self.steps, values, label=label)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,12 +61,16 @@ class Curve(ByStep):
     accuracy: np.ndarray
     vocalizations: np.ndarray
 
+    main_quantity = "accuracy"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DetectionCurve(ByStep):
     value: np.ndarray
     p_detected: np.ndarray
     vocalizations: np.ndarray
+
+    main_quantity = "p_detected"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,8 +80,45 @@ class BanditCurve(ByStep):
     pulls_b: np.ndarray
 
 
+class HasCurve(Result):
+    """A result whose `curve` is a `ByStep`."""
+
+    value: Any
+    curve: Any
+
+    def plot(
+        self, ax: "Axes | None" = None, *, quantity: str | None = None, label: str | None = None
+    ) -> "Axes":
+        """Draw one of the curves."""
+        curve: ByStep = self.curve
+        return curve.plot(ax, quantity=quantity, label=label)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Result):
+class Scored(HasCurve):
+    """A result that can be set against the optimum. Asking for that solves the model."""
+
+    _model: Model | None  # None at fixed rates, for which no policy is optimal
+
+    @property
+    def share_of_optimal(self) -> float | None:
+        """(value - never) / (optimal - never), where `never` always takes action 0.
+
+        None where those two tie, and at fixed rates.
+        """
+        never, optimal = _extremes(self._model, len(self.curve.steps) - 1)
+        is_tied = optimal - never <= TIE_TOLERANCE * max(abs(optimal), abs(never))
+        return None if is_tied else float((self.value - never) / (optimal - never))
+
+    @property
+    def gap_to_optimal(self) -> float | None:
+        """(optimal - value) / abs(optimal), as in the paper. None at 0, and at fixed rates."""
+        _, optimal = _extremes(self._model, len(self.curve.steps) - 1)
+        return float((optimal - self.value) / abs(optimal)) if optimal else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Scored):
     """A policy's results in the contingency model.
 
     Attributes:
@@ -78,25 +132,10 @@ class Evaluation(Result):
     accuracy: float
     vocalizations: float
     curve: Curve
-    _model: Model
-
-    @property
-    def share_of_optimal(self) -> float | None:
-        """(value - never) / (optimal - never), where `never` is the value of never vocalizing.
-
-        None where those two tie. Asking for it solves the model.
-        """
-        return share_of_optimal(self._model, len(self.curve.steps) - 1, self.value)
-
-    def plot(
-        self, ax: "Axes | None" = None, *, quantity: str = "accuracy", label: str | None = None
-    ) -> "Axes":
-        """Draw one of the curves."""
-        return self.curve.plot(ax, quantity=quantity, label=label)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DetectionEvaluation(Result):
+class DetectionEvaluation(HasCurve):
     """A policy's results in the contingency model, at fixed true rates.
 
     Attributes:
@@ -111,15 +150,9 @@ class DetectionEvaluation(Result):
     vocalizations: float
     curve: DetectionCurve
 
-    def plot(
-        self, ax: "Axes | None" = None, *, quantity: str = "p_detected", label: str | None = None
-    ) -> "Axes":
-        """Draw one of the curves."""
-        return self.curve.plot(ax, quantity=quantity, label=label)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BanditEvaluation(Result):
+class BanditEvaluation(Scored):
     """A policy's results in the bandit.
 
     Attributes:
@@ -133,33 +166,16 @@ class BanditEvaluation(Result):
     variance: float
     pulls_b: float
     curve: BanditCurve
-    _model: Model | None
-
-    @property
-    def share_of_optimal(self) -> float | None:
-        """As in `Evaluation`, against always pulling arm a. None at fixed rates."""
-        if self._model is None:
-            return None
-        return share_of_optimal(self._model, len(self.curve.steps) - 1, self.value)
-
-    def plot(
-        self, ax: "Axes | None" = None, *, quantity: str = "value", label: str | None = None
-    ) -> "Axes":
-        """Draw one of the curves."""
-        return self.curve.plot(ax, quantity=quantity, label=label)
-
-
-def share_of_optimal(model: Model, horizon: int, value: float) -> float | None:
-    never, optimal = _extremes(model, horizon)
-    is_tied = optimal - never <= TIE_TOLERANCE * max(abs(optimal), abs(never))
-    return None if is_tied else (value - never) / (optimal - never)
 
 
 @lru_cache(maxsize=64)
-def _extremes(model: Model, horizon: int) -> tuple[float, float]:
+def _extremes(model: Model | None, horizon: int) -> tuple[float, float]:
+    """The values of never taking action 1 and of the optimal policy."""
     from dp.evaluation import evaluate
     from dp.policies import Random
     from dp.solver import optimal_value
 
+    if model is None:
+        return 0, 0
     optimal = float(optimal_value(model, horizon))
     return evaluate(model, Random(0), horizon).value, optimal  # type: ignore[call-overload]

@@ -39,17 +39,15 @@ class Step:
     _recalls: Recalls
     _asks_one: np.ndarray
 
-    def nodes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The states in which it begins, their probabilities, and that of action 1 in each.
-
-        Under a window, a state is repeated for each recall that goes with it.
-        """
-        return _states(self._model, self._layer, self._recalls), self._layer.mass, self._asks_one
-
-
-def _states(model: Model, layer: Layer, recalls: Recalls) -> np.ndarray:
-    counts = unpack(layer.cells.repeat(np.diff(layer.first_node)))
-    return model.states_at(counts, recalls.timers[layer.recalls])
+    def visits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The states in which it may begin, their probabilities, and that of action 1 in each."""
+        layer, timers = self._layer, len(self._model.moves)
+        cell = np.arange(len(layer.cells)).repeat(np.diff(layer.first_node))
+        key = cell * timers + self._recalls.timers[layer.recalls]
+        mass, acting = np.bincount(key, layer.mass), np.bincount(key, layer.mass * self._asks_one)
+        key = np.flatnonzero(mass)
+        states = self._model.states_at(unpack(layer.cells[key // timers]), key % timers)
+        return states, mass[key], acting[key] / mass[key]
 
 
 def walk(
@@ -94,7 +92,8 @@ def _decide(
     """By node, the probability of action 1; and by recall and action, whether it may be taken."""
     may_act = model.move_table[recalls.timers, 1, 0]
     if events is None:
-        states = _states(model, layer, recalls)
+        counts = unpack(layer.cells.repeat(np.diff(layer.first_node)))
+        states = model.states_at(counts, recalls.timers[layer.recalls])
         asks_one = ask(model, policy, states, step) * may_act[layer.recalls]
         return asks_one, np.column_stack([np.ones_like(may_act), may_act]) > 0
     is_reached = np.zeros(len(may_act), bool)

@@ -54,7 +54,7 @@ def plot_decisions(controller: Controller, ax: Axes | None) -> Axes:
     choosing, acting = np.zeros((2, size * size))
     is_free = (model.move_table[..., 2] == COUNT_B).any(axis=1)  # no turn is under way
     for step in _own_run(controller):
-        states, mass, asks_one = step.nodes()
+        states, mass, asks_one = step.visits()
         mass = mass * is_free[model.timers_of(states)]
         place = (states[:, 0] + states[:, 1]) * size + states[:, 2] + states[:, 3]
         choosing += np.bincount(place, mass, size * size)

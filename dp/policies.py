@@ -106,7 +106,7 @@ class Periodic:
 class Random:
     """Takes action 1 with the same probability at every step. `Random(0)` never vocalizes."""
 
-    probability: float = 0.5
+    probability: Any = 0.5
 
     events = 0
 

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from exactlearn.commands import check, equilibria, learning, mean_field, solve, states, success
+from exactlearn.commands import (
+    bandit,
+    check,
+    detect,
+    equilibria,
+    evaluate,
+    learning,
+    mean_field,
+    solve,
+    states,
+    success,
+    train,
+)
 from exactlearn_core.errors import InputError, TooLargeError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,11 +29,15 @@ def overview() -> None:
 
 app.command()(solve.solve)
 app.command()(states.states)
+app.command()(evaluate.evaluate)
+app.command()(detect.detect)
+app.command()(bandit.bandit)
 app.command()(success.success)
 app.command()(equilibria.equilibria)
 app.command()(learning.learning)
 app.command()(mean_field.mean_field)
 app.command()(check.check)
+app.command()(train.train)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -57,3 +57,4 @@ Save = Annotated[
         help="Save the controller. With several horizons, NAME.ext becomes NAME-12.ext and so on.",
     ),
 ]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]

@@ -50,6 +50,12 @@ def print_records(form: Format, records: list[dict[str, Any]], **context: Any) -
         print_rows(form, list(records[0]), (list(record.values()) for record in records))
 
 
+def as_text(form: Format, label: object) -> str:
+    """A user's label, such that a spreadsheet does not take it for a formula."""
+    text = str(label)
+    return "'" + text if form is Format.CSV and text.startswith(tuple("=+-@\t\r")) else text
+
+
 def _print_csv(header: Sequence[str], rows: Rows) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)

@@ -15,11 +15,9 @@ def solve_all(
     jobs: int | None,
     save: Path | None,
     plot: Path | None,
-    keep: bool = False,
-) -> list[tuple[dict[str, Any], dp.Controller | None]]:
-    """A record of each horizon's solve, and its controller if one was needed."""
-    keep = keep or bool(save or plot)
-    solved: dict[int, tuple[dict[str, Any], dp.Controller | None]] = {}
+) -> list[dict[str, Any]]:
+    """A record of each horizon's solve."""
+    keep, records, drawn = bool(save or plot), [], []
     for horizon in horizons:
         dp.check_solvable(model, horizon, exact=exact, n_jobs=jobs, keeps_policy=keep)
     dp.optimal_value(model, 1, exact=exact, n_jobs=jobs)  # loading the kernel is not timed
@@ -34,13 +32,15 @@ def solve_all(
             "states": dp.count_states(model, horizon),
             "seconds": round(time.perf_counter() - began, 4),
         }
-        solved[horizon] = record, controller
+        records.append(record)
+        if plot and controller:
+            drawn.append(controller)
         if save and controller:
             is_alone = len(set(horizons)) == 1
             controller.save(save if is_alone else save.with_stem(f"{save.stem}-{horizon}"))
     if plot:
-        _plot([controller for _, controller in solved.values() if controller], plot)
-    return list(solved.values())
+        _plot(drawn, plot)
+    return records
 
 
 def _plot(controllers: list[dp.Controller], path: Path) -> None:

@@ -6,7 +6,12 @@ from validate.checks.logs import check_log
 from validate.checks.samples import check_sample
 from validate.checks.verdict import Departure, Outcome, RuleFit, Verdict
 from validate.comparison import Comparison
+from validate.control.regret import Regret, check_policy
+from validate.control.simulated import SimulatedBandit, SimulatedDetection, SimulatedPolicy
+from validate.control.simulation import simulate_policy
+from validate.control.td import Training, train_td
 from validate.estimates import Estimate
+from validate.recordings import Recording, read_recordings
 
 __all__ = [
     "Comparison",
@@ -15,10 +20,20 @@ __all__ = [
     "InputError",
     "Learner",
     "Outcome",
+    "Recording",
+    "Regret",
     "RuleFit",
+    "SimulatedBandit",
+    "SimulatedDetection",
+    "SimulatedPolicy",
     "TooLargeError",
+    "Training",
     "Verdict",
     "check_learner",
     "check_log",
+    "check_policy",
     "check_sample",
+    "read_recordings",
+    "simulate_policy",
+    "train_td",
 ]

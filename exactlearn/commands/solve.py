@@ -27,4 +27,4 @@ def solve(
 
     form = Format.chosen(as_json, as_csv)
     records = solve_all(model, horizon or [12, 50], exact, jobs, save, plot)
-    print_records(form, [record for record, _ in records], model=model)
+    print_records(form, records, model=model)

@@ -1,0 +1,60 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from exactlearn.model_options import takes_model
+from exactlearn.options import Csv, Json, Plot, Seed, parse_count
+from exactlearn.output import Format, picture, print_json, print_rows
+
+if TYPE_CHECKING:
+    import dp
+
+
+@takes_model
+def train(
+    model: "dp.Contingency",
+    horizon: Annotated[int, Option(help="Steps in an episode.")] = 12,
+    vocalizations: Annotated[
+        int, Option(parser=parse_count, metavar="COUNT", help="How long it learns.")
+    ] = 60_000,
+    starts: Annotated[
+        str, Option(metavar="origin|varied", help="Use varied starts for a window.")
+    ] = "origin",
+    evaluation_horizon: Annotated[
+        int | None, Option(help="Score it through a window over this many steps.")
+    ] = None,
+    events: Annotated[
+        int | None, Option(help="The window's length.  [default: 2/3 of the horizon]")
+    ] = None,
+    checkpoints: Annotated[int, Option(min=1, help="How many times it is scored.")] = 10,
+    step_size: Annotated[float, Option(help="The least step size.")] = 0.01,
+    exploration: Annotated[float, Option(help="How often a coin chooses the action.")] = 0.2,
+    seed: Seed = 0,
+    plot: Plot = None,
+    as_json: Json = False,
+    as_csv: Csv = False,
+) -> None:
+    """Train the paper's TD(0) learner, and score it exactly as it learns."""
+    from validate import train_td
+
+    form = Format.chosen(as_json, as_csv)
+    training = train_td(
+        model,
+        horizon,
+        vocalizations=vocalizations,
+        starts=starts,
+        evaluation_horizon=evaluation_horizon,
+        events=events,
+        checkpoints=checkpoints,
+        step_size=step_size,
+        exploration=exploration,
+        rng=seed,
+    )
+    if plot:
+        with picture(plot, (7, 4)) as figure:
+            training.plot(figure.subplots())
+    if form is Format.JSON:
+        print_json(training)
+    else:
+        curve = training.curve.to_dict()
+        print_rows(form, list(curve), zip(*curve.values(), strict=True))

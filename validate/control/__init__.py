@@ -1,0 +1,1 @@
+"""Simulators and checks for the models of `dp`."""
