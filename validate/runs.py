@@ -27,7 +27,7 @@ def order_runs(table: Table, counter: str, at_stake: str) -> tuple[NDArray[np.in
     for column in ("run", counter):
         if column in table:
             table.require_filled(column, unknown)
-    runs = np.zeros(len(table), np.int32)
+    runs: NDArray[Any] = np.zeros(len(table), np.int32)
     if "run" in table:
         labels, codes = table.text["run"]
         runs = np.argsort(sorted(range(len(labels)), key=lambda i: natural(labels[i])))[codes]

@@ -27,8 +27,11 @@ def train(
         int | None, Option(help="The window's length.  [default: 2/3 of the horizon]")
     ] = None,
     checkpoints: Annotated[int, Option(min=1, help="How many times it is scored.")] = 10,
-    step_size: Annotated[float, Option(help="The least step size.")] = 0.01,
-    exploration: Annotated[float, Option(help="How often a coin chooses the action.")] = 0.2,
+    step_size: Annotated[
+        float | None, Option(help="A constant step size.  [default: a falling one]")
+    ] = None,
+    exploration: Annotated[float, Option(help="How often a coin chooses the action.")] = 0.05,
+    optimism: Annotated[float, Option(help="How far initial values are raised.")] = 0.03,
     seed: Seed = 0,
     plot: Plot = None,
     as_json: Json = False,
@@ -48,6 +51,7 @@ def train(
         checkpoints=checkpoints,
         step_size=step_size,
         exploration=exploration,
+        optimism=optimism,
         rng=seed,
     )
     if plot:

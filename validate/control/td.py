@@ -71,14 +71,14 @@ def train_td(
     evaluation_horizon: int | None = None,
     events: int | None = None,
     checkpoints: int = 10,
-    step_size: float = 0.01,
-    exploration: float = 0.2,
+    step_size: float | None = None,
+    exploration: float = 0.05,
+    optimism: float = 0.03,
     rng: Any = None,
 ) -> Training:
     """Learn V(state, step) by TD(0) from simulated episodes, acting by a look-ahead of one step.
 
-    Values start as if nothing more would be learned about the agent. The n-th update of a value
-    has the step size max(1 / sqrt(n + 3), `step_size`). An exploring step updates nothing.
+    The paper gives no step size, exploration rule or initial values, so these are our choices.
 
     Args:
         model: The world and the rewards.
@@ -89,8 +89,11 @@ def train_td(
         evaluation_horizon: Score it through a window over this many steps, not on its own.
         events: The window's length. By default two thirds of `horizon`: 8 for 12.
         checkpoints: How many times it is scored, at even intervals after the start. 0 for never.
-        step_size: The least step size.
-        exploration: The probability that a coin chooses an action.
+        step_size: A constant step size. By default a value's n-th update has (n + 1) ** -0.7.
+        exploration: The probability that a coin chooses the action. A step that departs from
+            the best-looking action updates nothing.
+        optimism: Values start as if nothing more would be learned about the agent, raised by
+            this share of their size.
         rng: A seed or a Generator. Scoring does not change what is learned.
 
     >>> training = train_td(dp.Contingency(), 12, vocalizations=60_000, rng=1)
@@ -109,12 +112,15 @@ def train_td(
         evaluation_horizon = whole_number("evaluation_horizon", evaluation_horizon, 1)
         if checkpoints:
             dp.check_solvable(model, evaluation_horizon, keeps_policy=False)
-    rates = _rate("step_size", step_size, 0), _rate("exploration", exploration, 0.001)
+    step_size = 0.0 if step_size is None else _rate("step_size", step_size, 1e-9)
+    rates = step_size, _rate("exploration", exploration, 0.001)
+    optimism = _rate("optimism", optimism, 0)
     generator = np.random.default_rng(read_rng(rng))
     _require_room(model, horizon)
     from validate.control import td_table
 
     table, values = td_table.tabulate(model, horizon)
+    values += optimism * np.abs(values)
     varied_step = events if starts == "varied" else -1
     learner = td_table.Learner(
         values, np.zeros(len(values)), *rates, model.start.z - 1, varied_step

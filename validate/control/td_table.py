@@ -31,7 +31,7 @@ class Dynamics(NamedTuple):
 class Learner(NamedTuple):
     values: np.ndarray
     visits: np.ndarray
-    least_step_size: float
+    step_size: float  # or 0 for one that falls
     exploration: float
     origin: int  # the start state
     varied_step: int  # the step at which every other episode starts in any state, or -1
@@ -108,7 +108,7 @@ def learn(
             if action == best:  # an exploring step says nothing of the policy's value
                 at = table.offsets[step] + state
                 learner.visits[at] += 1
-                step_size = max(1 / math.sqrt(learner.visits[at] + 3), learner.least_step_size)
+                step_size = learner.step_size or (learner.visits[at] + 1) ** -0.7
                 values[at] += step_size * (
                     _target(table, values, step, state, action, bit) - values[at]
                 )
