@@ -141,10 +141,14 @@ class Model(ABC):
         rows, names = np.asarray(states), self.state_type._fields
         if rows.ndim != 2 or rows.shape[1] != len(names) or rows.dtype.kind not in "iu":
             raise InputError(f"states must be an integer array with rows ({', '.join(names)})")
-        if rows.size:
+        if rows.size and (rows.min() < 0 or rows.max() > MAX_COUNT or self._has_bad_timer(rows)):
             self.check_state([column.min() for column in rows.T])
             self.check_state([column.max() for column in rows.T])
         return np.ascontiguousarray(rows, np.int64)
+
+    def _has_bad_timer(self, states: np.ndarray) -> bool:
+        timers = self.timers_of(states)
+        return bool(timers.min() < 0 or timers.max() >= len(self.moves))
 
     def timers_of(self, states: np.ndarray) -> np.ndarray:
         """The index in `moves` of each state's timer."""

@@ -22,7 +22,10 @@ class Policy(Protocol):
         """How many recent steps its counts cover; None for all."""
 
     def probabilities(self, states: np.ndarray, step: int) -> Any:
-        """The probability of action 1 for each row of `states`, at a step numbered from 0."""
+        """The probability of action 1 for each row of `states`, at a step numbered from 0.
+
+        `states` may be read-only.
+        """
 
 
 PolicyLike = Policy | Callable[[Any, int], Any]
@@ -99,7 +102,7 @@ def check_step(step: int, horizon: int) -> int:
 
 def ask(model: Model, policy: Policy, states: np.ndarray, step: int) -> np.ndarray:
     """The policy's probabilities of action 1, refused unless that is what they are."""
-    found = np.asarray(policy.probabilities(states.copy(), step))
+    found = np.asarray(policy.probabilities(states, step))
     if found.shape != (len(states),) or found.dtype.kind not in "biufO":
         raise InputError(
             f"the policy returned an array of shape {found.shape} and type {found.dtype} for "

@@ -220,7 +220,7 @@ def _keep(
 ) -> None:
     """Shelve the decisions and the values of eight states, as far as `keeps` asks for them."""
     if keeps[0]:
-        block = np.uintp((shelved[0] + own) // LANES)  # unsigned spares a test for wraparound
+        block = np.uintp(shelved[0] + own) // np.uintp(LANES)  # unsigned divides and indexes faster
         unpadded = 255 >> max(s + LANES - 1 - cells.n_a, 0)
         # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
         margin = outputs.tolerance * abs(restart)

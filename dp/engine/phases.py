@@ -37,12 +37,12 @@ class Phases:
         is_split = chain.first_restart == 0 and self.timer < chain.silent_timers
         roots = range(0 if is_split else self.timer, self.timer + 1)
         starts, stops = [], []
-        for spans in islice(spans_by_clock(chain.moves, roots), clocks):
-            starts.append(first := [clocks] * chain.timers)
+        for spans in islice(spans_by_clock(chain.moves, roots, after_b=True), clocks):
+            starts.append(first := [0] * chain.timers)
             stops.append(end := [0] * chain.timers)
             for (timer, _), (least, most) in spans.items():
-                first[timer], end[timer] = min(first[timer], least), max(end[timer], most + 1)
-        return np.minimum(starts, stops), np.array(stops)
+                first[timer], end[timer] = least, most + 1
+        return np.array(starts), np.array(stops)
 
     @cached_property
     def nodes(self) -> np.ndarray:

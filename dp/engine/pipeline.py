@@ -17,7 +17,7 @@ Tile = tuple[int, int, int, int]  # top level, number of levels, start and stop 
 # Numbers in a tile: enough to hide a call's overhead, and far less than a second's work.
 TILE_WORK = 4e6
 # Numbers that repay the start of a thread.
-THREAD_WORK = 2e7
+THREAD_WORK = 8e6
 
 
 def useful_workers(phases: Phases, workers: int) -> int:

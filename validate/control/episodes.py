@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import dp
-from exactlearn_core.compiled import bare_kernel
+from exactlearn_core.compiled import bare_kernel, kernel
 from validate.control.worlds import Worlds
 
 _SILENCE = -1
@@ -71,11 +71,12 @@ def play(
         acted=np.zeros(size),
         won=np.zeros(size),
     )
-    value, ones = np.zeros((2, size))
+    (value, ones), shown = np.zeros((2, size)), batch.seen.view()
+    shown.flags.writeable = False
     tie_break = np.where(rng.random(size) < 0.5, -_TIE, _TIE)
     yield Totals(value, ones, batch.log_odds > tie_break)
     for step in range(horizon):
-        _take_step(rules, batch, worlds.rates, decide(batch.seen, step), rng.random(size), step)
+        _take_step(rules, batch, worlds.rates, decide(shown, step), rng.random(size), step)
         value += float(model.discount) ** step * _rewards(model, batch, step == horizon - 1)
         ones += batch.acted
         yield Totals(value, ones, batch.log_odds > tie_break)
@@ -92,11 +93,19 @@ def _rewards(model: Any, batch: Batch, last: bool) -> Any:
     cost = float(model.vocalization_cost) * batch.acted if model.vocalization_cost else 0.0
     if not last and model.objective != "entropy":
         return -cost
-    certainty = np.abs(batch.log_odds)
-    total = 1 + np.exp(-certainty)
     if model.objective == "accuracy":
-        return 1 / total - cost
-    return certainty * (1 / total - 1) - np.log(total) - cost
+        return 1 / (1 + np.exp(-np.abs(batch.log_odds))) - cost
+    return _minus_entropy(batch.log_odds) - cost
+
+
+@kernel
+def _minus_entropy(log_odds: np.ndarray) -> np.ndarray:
+    found = np.empty(len(log_odds))
+    for i in range(len(log_odds)):
+        certainty = abs(log_odds[i])
+        doubt = math.exp(-certainty) if certainty < 700 else 0.0
+        found[i] = -certainty * doubt / (1 + doubt) - math.log(1 + doubt)
+    return found
 
 
 @bare_kernel
@@ -116,17 +125,15 @@ def _take_step(
             kind, is_heard = int(timer > rules.turn), timer > rules.self_steps
         miss = int(draw >= rates[i, kind])
         grown = 2 * kind + miss
-        if is_heard:
-            bits_a, bits_b = counts[i, 0] + counts[i, 1], counts[i, 2] + counts[i, 3]
-            present = logs[kind, counts[i, grown], miss] - logs[kind, bits_b if kind else bits_a, 2]
-            absent = (
-                logs[1, counts[i, miss] + counts[i, 2 + miss], miss] - logs[1, bits_a + bits_b, 2]
-            )
-            batch.log_odds[i] += present - absent
-            counts[i, grown] += 1
-            seen[i, grown] += 1
+        # Silence adds 0 rather than skipping, as random branches cost more than the sums.
+        bits_a, bits_b = counts[i, 0] + counts[i, 1], counts[i, 2] + counts[i, 3]
+        present = logs[kind, counts[i, grown], miss] - logs[kind, bits_b if kind else bits_a, 2]
+        absent = logs[1, counts[i, miss] + counts[i, 2 + miss], miss] - logs[1, bits_a + bits_b, 2]
+        batch.log_odds[i] += is_heard * (present - absent)
+        counts[i, grown] += is_heard
+        seen[i, grown] += is_heard
         if slots:
             batch.recent[newest, i] = grown if is_heard else _SILENCE
-            if batch.recent[oldest, i] != _SILENCE:
-                seen[i, batch.recent[oldest, i]] -= 1
+            forgotten = batch.recent[oldest, i]
+            seen[i, forgotten & 3] -= forgotten != _SILENCE
         batch.acted[i], batch.won[i] = acts, is_heard and not miss
