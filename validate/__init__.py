@@ -11,6 +11,7 @@ from validate.control.simulated import SimulatedBandit, SimulatedDetection, Simu
 from validate.control.simulation import simulate_policy
 from validate.control.td import Training, train_td
 from validate.estimates import Estimate
+from validate.learning.simulation import SimulatedCurve, SimulatedLearning, simulate_learning
 from validate.recordings import Recording, read_recordings
 
 __all__ = [
@@ -24,7 +25,9 @@ __all__ = [
     "Regret",
     "RuleFit",
     "SimulatedBandit",
+    "SimulatedCurve",
     "SimulatedDetection",
+    "SimulatedLearning",
     "SimulatedPolicy",
     "TooLargeError",
     "Training",
@@ -34,6 +37,7 @@ __all__ = [
     "check_policy",
     "check_sample",
     "read_recordings",
+    "simulate_learning",
     "simulate_policy",
     "train_td",
 ]

@@ -1,0 +1,80 @@
+"""Sharing runs among threads, in batches that do not depend on the number of threads."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+import numpy as np
+
+from exactlearn_core.progress import progress
+from validate.estimates import stream_seeds
+from validate.learning.moments import Moments, power_sums
+from validate.learning.setting import Batch, Setting
+
+_WORK_A_BATCH = 4 * 10**6  # in rounds
+_LOSSES_A_BATCH = 2**16
+_BATCHES_AHEAD = 16  # for each thread, since runs that come to rest are much shorter than others
+
+Tally = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Runs(NamedTuple):
+    """What is kept of every run."""
+
+    rates: np.ndarray
+    senders: np.ndarray
+    receivers: np.ndarray
+    to_threshold: np.ndarray
+    to_convention: np.ndarray
+
+
+def play_runs(
+    play: Callable[[Setting, Batch], None],
+    setting: Setting,
+    count: int,
+    root: np.random.SeedSequence,
+    workers: int,
+) -> tuple[Runs, Moments, np.ndarray]:
+    """The runs, the moments of their losses, and the number that fail at each stop."""
+    _, states, signals = setting.weights.shape
+    stops, rounds = len(setting.stops), int(setting.stops[-1])
+    shapes = (), (states, signals), (signals, states), (), ()
+    runs = Runs(*(np.empty((count, *shape)) for shape in shapes))
+    work = rounds + (stops + 4) * (4 + states * signals // 8)
+    size = max(min(_WORK_A_BATCH // work, _LOSSES_A_BATCH // stops, count // 16), 1)
+    cancelled = np.zeros(1, np.bool_)
+
+    def play_batch(start: int, stop: int, played: np.ndarray) -> np.ndarray:
+        losses = np.empty((stop - start, stops))
+        kept = (array[start:stop] for array in runs[1:])
+        play(setting, Batch(stream_seeds(root, start, stop), losses, *kept, played, cancelled))
+        return losses
+
+    def tally(start: int, played: np.ndarray) -> Tally:
+        losses = play_batch(start, stop := min(start + size, count), played)
+        if cancelled[0]:
+            raise InterruptedError
+        runs.rates[start:stop] = (1 - losses[:, -1]).clip(0)
+        return power_sums(losses), (losses > setting.most_loss).sum(axis=0)
+
+    play_batch(0, 0, np.zeros(1, np.int64))  # compiles here, where Ctrl-C can stop it
+    starts = range(0, count, size)
+    pending: deque[tuple[Future[Tally], np.ndarray]] = deque()
+    moments, failures = Moments(stops), np.zeros(stops, np.int64)
+    with ThreadPoolExecutor(workers) as pool, progress("Simulating", count * rounds) as show:
+        try:
+            for done, start in enumerate(starts):
+                for later in starts[done + len(pending) : done + _BATCHES_AHEAD * workers]:
+                    played = np.zeros(16, np.int64)[:1]  # a cache line of its own
+                    pending.append((pool.submit(tally, later, played), played))
+                while wait([pending[0][0]], timeout=0.1).not_done:
+                    show(start * rounds + sum(int(played[0]) for _, played in pending))
+                show(start * rounds)
+                sums, failed = pending.popleft()[0].result()
+                failures += failed
+                moments.add(*sums)
+        finally:
+            cancelled[0] = True
+            pool.shutdown(cancel_futures=True)
+    return runs, moments, failures

@@ -1,0 +1,105 @@
+"""Runs at discount 0 from equal weights, where a row is blank or points to one option.
+
+A receiver's row points to an action only while that state's row points back. Such a pair is a
+link, and a convention is a link for every state.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from exactlearn_core.compiled import inlined, kernel
+from validate.learning.draws import Stream, next_word, split_word
+from validate.learning.setting import PAYOFF, Batch, Setting
+
+_UNUSED = -2  # a row as it started; a row of zeros is -1, and both choose uniformly
+_U = np.uint64
+
+
+@inlined
+def _loss_of(prior: Any, signal_of: Any, action_of: Any, links: int) -> float:
+    states, signals = len(signal_of), len(action_of)
+    blind = (states * signals - (signals - links)) / (states * signals)
+    loss = 0.0
+    for t in range(states):
+        s = signal_of[t]
+        if s < 0:
+            loss += prior[t] * blind
+        elif action_of[s] != t:
+            loss += prior[t] * ((states - (action_of[s] < 0)) / states)
+    return loss
+
+
+@inlined
+def _play(
+    signal_of: Any,
+    action_of: Any,
+    slices: Any,
+    shift: Any,
+    stream: Stream,
+    left: int,
+    links: int,
+    enough: int,
+) -> tuple[Stream, int, int]:
+    """Play until no rounds are `left` or there are `enough` links.
+
+    No outcome is predictable here, so masks take the place of branches.
+    """
+    signals, luck = float(len(action_of)), 1 / len(signal_of)
+    while left:
+        left -= 1
+        stream, word = next_word(stream)
+        t, uniform = split_word(word, slices, shift)
+        guess = np.int64(uniform * signals)
+        lucky = uniform * signals - guess < luck
+        known = signal_of[t]
+        s = known ^ (known ^ guess) & known >> 63
+        action = action_of[_U(s)]
+        won = np.int64((action == np.int64(t)) | (action < 0) & lucky)
+        signal_of[t], action_of[_U(s)] = s | won - 1, np.int64(t) | won - 1
+        links += won - (action >= 0)
+        if links >= enough:
+            break
+    return stream, left, links
+
+
+@kernel
+def play_linked(setting: Setting, batch: Batch) -> None:
+    """Fill in `batch`."""
+    _, states, signals = setting.weights.shape
+    prior, slices, stops = setting.prior.copy(), setting.slices.copy(), setting.stops
+    signal_of, action_of = np.empty(states, np.int64), np.empty(signals, np.int64)
+    initial = setting.weights[0, 0, 0] / PAYOFF
+    for run in range(len(batch.seeds)):
+        signal_of.fill(_UNUSED)
+        action_of.fill(_UNUSED)
+        seed = batch.seeds[run]
+        stream = seed[0], seed[1], seed[2], seed[3]
+        played, stop, links, enough = 0, 0, 0, setting.least_links
+        batch.to_threshold[run] = batch.to_convention[run] = np.inf
+        while True:
+            loss = _loss_of(prior, signal_of, action_of, links)
+            if loss <= setting.most_loss:
+                batch.to_threshold[run], enough = min(batch.to_threshold[run], played), states
+            if links == states:
+                batch.to_convention[run] = min(batch.to_convention[run], played)
+            if played == stops[stop]:
+                batch.losses[run, stop] = loss
+                stop += 1
+            if batch.cancelled[0]:
+                return
+            if stop == len(stops):
+                break
+            wanted, left = stops[stop] - played, 0
+            if links < states:
+                wanted = min(wanted, setting.stride)
+                stream, left, links = _play(
+                    signal_of, action_of, slices, setting.shift, stream, wanted, links, enough
+                )
+            played += wanted - left
+            batch.played[0] += wanted - left
+        for t in range(states):
+            for s in range(signals):
+                sent, heard = signal_of[t], action_of[s]
+                batch.senders[run, t, s] = initial if sent == _UNUSED else sent == s
+                batch.receivers[run, s, t] = initial if heard == _UNUSED else heard == t

@@ -1,0 +1,76 @@
+"""A game and a rule in the form that the kernels take."""
+
+import math
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analysis import RothErev, SignalingGame
+from validate.learning.draws import alias_table
+
+# Weights are stored in units of 1 / PAYOFF, so that the least float is far below any cutoff.
+PAYOFF = 2.0**128
+
+_TIE = 2.0**-46  # losses are sums of positive terms, so their rounding errors are relative
+_CELLS_BETWEEN_LOOKS = 2**26
+
+
+class Setting(NamedTuple):
+    """A loss is 1 minus a success rate."""
+
+    prior: np.ndarray
+    slices: np.ndarray
+    shift: np.uint64
+    weights: np.ndarray  # by player, state (or action) and signal
+    ranking: np.ndarray  # each state's signals, the heaviest first
+    discount: float
+    cutoff: float
+    most_loss: float  # of a run that does not fail
+    least_links: int  # at discount 0, no run reaches the threshold with fewer
+    stops: np.ndarray  # the rounds of the curve
+    stride: int  # the rounds between looks at `Batch.cancelled`
+
+
+class Batch(NamedTuple):
+    """Some runs: their seeds, and the arrays that a kernel fills in."""
+
+    seeds: np.ndarray
+    losses: np.ndarray  # by run and stop
+    senders: np.ndarray
+    receivers: np.ndarray
+    to_threshold: np.ndarray
+    to_convention: np.ndarray
+    played: np.ndarray  # one count of rounds, for the progress bar
+    cancelled: np.ndarray  # one flag
+
+
+def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setting:
+    weights = np.full((2, game.states, game.signals), float(rule.initial_weight))
+    if rule.sender:
+        weights[0] = rule.sender
+    if rule.receiver:
+        weights[1].T[:] = rule.receiver
+    return Setting(
+        game.float_prior,
+        *alias_table(game.prior),
+        weights * PAYOFF,
+        np.argsort(-weights[0], kind="stable").astype(np.uint32),
+        float(rule.discount),
+        # A weight that is exactly at the cutoff stays, however its discounts were rounded.
+        float(rule.cutoff * int(PAYOFF)) * (1 - 1e-12),
+        float(1 - game.threshold) * (1 + _TIE),
+        _least_links(game),
+        np.array(stops, np.int64),
+        min(math.ceil(_CELLS_BETWEEN_LOOKS / weights[0].size), 2**18),
+    )
+
+
+def _least_links(game: SignalingGame) -> int:
+    """A linked state always succeeds, and any other at most by a blind guess."""
+    rate: Any = Fraction(1, game.states)
+    for links, p in enumerate(sorted(game.prior, reverse=True)):
+        if rate >= game.threshold:
+            return links
+        rate += p - p / game.states
+    return game.states

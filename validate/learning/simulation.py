@@ -1,0 +1,157 @@
+"""Simulated runs of Roth-Erev learning, and their results."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analysis import RothErev, SignalingGame
+from analysis.learning.reporting import curve_rounds
+from analysis.rule import require_game_and_rule
+from exactlearn_core.errors import InputError, TooLargeError
+from exactlearn_core.limits import require_memory
+from exactlearn_core.numbers import whole_number
+from exactlearn_core.results import Result
+from exactlearn_core.workers import count_workers
+from validate.estimates import Estimate, read_rng
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_ROUNDS_IN_ALL = 10**14
+MOST_CELLS = 2048 * 2048
+
+_EVERY_ROUND_UP_TO = 10
+_LEAST_CUTOFF = Fraction(1, 10**324)
+_WEIGHTS = Fraction(1, 10**300), 10**100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulatedCurve(Result):
+    """The estimates of `SimulatedLearning` after each of `rounds`."""
+
+    rounds: np.ndarray
+    success_rate: Estimate
+    variance: Estimate
+    failure_probability: Estimate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulatedLearning(Result):
+    """Estimates of what `analysis.expected_learning` gives exactly, and every run's end.
+
+    Attributes:
+        seed: Pass it as `rng` to get the same runs again.
+        success_rate: The mean, over runs, of the success rate after the last round.
+        variance: Its variance over runs.
+        failure_probability: The chance that it is strictly below `threshold`.
+        curve: The same estimates by round.
+        final_success_rates: Each run's success rate after the last round.
+        senders: Each run's final weights, by run, state and signal. With ``cutoff=0``, a row that
+            has died away is scaled up to a total of 1e-280, so that it keeps its proportions.
+        receivers: Likewise, by run, signal and action.
+        rounds_to_threshold: Each run's first round after which its success rate was at least
+            `threshold`. It is censored: ``inf`` means not within `rounds`.
+        rounds_to_convention: Likewise for a success rate of exactly 1.
+    """
+
+    game: SignalingGame
+    rule: RothErev
+    rounds: int
+    runs: int
+    seed: int
+    success_rate: Estimate
+    variance: Estimate
+    failure_probability: Estimate
+    threshold: Any
+    curve: SimulatedCurve
+    final_success_rates: np.ndarray
+    senders: np.ndarray
+    receivers: np.ndarray
+    rounds_to_threshold: np.ndarray
+    rounds_to_convention: np.ndarray
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the success rate and the chance of failure, with their 95% intervals."""
+        from validate.learning.plots import plot_simulation
+
+        return plot_simulation(self, ax)
+
+
+def simulate_learning(
+    game: SignalingGame,
+    rule: RothErev,
+    rounds: int,
+    *,
+    runs: int = 1000,
+    at: Any = None,
+    rng: Any = None,
+    n_jobs: int | None = None,
+) -> SimulatedLearning:
+    """Let `runs` independent pairs of learners play for `rounds` rounds each.
+
+    Each run has its own random stream. So with the same seed, more runs or more rounds extend
+    the same runs, and `at` and `n_jobs` do not change them.
+
+    Args:
+        game: A game with a prior of numbers.
+        rule: The rule of both players.
+        rounds: How many rounds they play.
+        runs: How many pairs.
+        at: The rounds for the curve, which always ends with `rounds`. By default, every round
+            up to 10 and then 20 for each power of ten.
+        rng: A seed or a NumPy Generator.
+        n_jobs: The number of threads.
+
+    >>> result = simulate_learning(SignalingGame(3), RothErev(discount=0), 100, runs=10**4, rng=1)
+    >>> low, high = result.failure_probability.interval
+    >>> low < 0.341625 < high  # the exact value
+    True
+    """
+    rounds, runs = check_job(game, rule, rounds, runs)
+    stops = curve_rounds(rounds, at, _EVERY_ROUND_UP_TO)
+    root, workers = read_rng(rng), count_workers(n_jobs)
+    from validate.learning.batches import play_runs
+    from validate.learning.linked import play_linked
+    from validate.learning.setting import make_setting
+    from validate.learning.weighted import play_weighted
+
+    setting = make_setting(game, rule, stops)
+    play = play_linked if rule.discount == 0 and not rule.has_matrices else play_weighted
+    kept, moments, failures = play_runs(play, setting, runs, root, workers)
+    estimates = *moments.of_complement(), Estimate.from_successes(failures, runs)
+    rate, variance, failure = (estimate[-1] for estimate in estimates)
+    curve = SimulatedCurve(setting.stops, *estimates)
+    seed: Any = root.entropy
+    return SimulatedLearning(
+        game, rule, rounds, runs, seed, rate, variance, failure, game.threshold, curve, *kept
+    )
+
+
+def check_job(game: SignalingGame, rule: RothErev, rounds: int, runs: int) -> tuple[int, int]:
+    """Refuse what cannot be simulated. Return the rounds and the runs as ints."""
+    require_game_and_rule(game, rule)
+    game.require_numeric("a simulation")
+    rule.require_numeric("a simulation")
+    rounds, runs = whole_number("rounds", rounds, 0), whole_number("runs", runs, 1)
+    if 0 < rule.cutoff < _LEAST_CUTOFF:
+        raise InputError("a simulation needs a cutoff of 0 (real arithmetic) or at least 1e-324")
+    if any(w and not _WEIGHTS[0] <= w <= _WEIGHTS[1] for w in rule.first_weights):
+        raise InputError("a simulation needs initial weights of 0 or from 1e-300 to 1e100")
+    cells = game.states * game.signals
+    if cells > MOST_CELLS:
+        raise TooLargeError(
+            f"a simulation allows states x signals up to {MOST_CELLS:,}, not {game.states:,} x "
+            f"{game.signals:,}"
+        )
+    if runs * max(rounds, 1) > MOST_ROUNDS_IN_ALL:
+        raise TooLargeError(
+            f"{runs:,} runs of {rounds:,} rounds could take weeks; runs x rounds may be up to 1e14"
+        )
+    require_memory(
+        f"keeping the final weights of {runs:,} runs",
+        runs * 8 * (2 * cells + 3),
+        "simulate fewer runs at a time, with different seeds",
+    )
+    return rounds, runs
