@@ -12,6 +12,7 @@ from exactlearn.commands import (
     evaluate,
     learning,
     mean_field,
+    simulate,
     solve,
     states,
     success,
@@ -38,6 +39,7 @@ app.command()(learning.learning)
 app.command()(mean_field.mean_field)
 app.command()(check.check)
 app.command()(train.train)
+app.command()(simulate.simulate)
 
 
 def main(arguments: list[str] | None = None) -> int:

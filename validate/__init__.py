@@ -13,6 +13,7 @@ from validate.control.td import Training, train_td
 from validate.estimates import Estimate
 from validate.learning.simulation import SimulatedCurve, SimulatedLearning, simulate_learning
 from validate.recordings import Recording, read_recordings
+from validate.sweeps.running import sweep
 
 __all__ = [
     "Comparison",
@@ -39,5 +40,6 @@ __all__ = [
     "read_recordings",
     "simulate_learning",
     "simulate_policy",
+    "sweep",
     "train_td",
 ]

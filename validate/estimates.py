@@ -119,13 +119,13 @@ def read_rng(rng: Any) -> np.random.SeedSequence:
 
     Its `entropy` is an integer that gives the same root when passed as `rng`.
     """
-    if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
-        rng = int.from_bytes(np.random.default_rng(rng).bytes(16))
-    if rng is not None and (
-        isinstance(rng, bool) or not isinstance(rng, int | np.integer) or rng < 0
+    if isinstance(
+        rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence | None
     ):
+        rng = np.random.default_rng(rng).integers(2**53)  # any reader of JSON keeps this exact
+    if isinstance(rng, bool) or not isinstance(rng, int | np.integer) or rng < 0:
         raise InputError(f"rng must be a seed of at least 0 or a Generator, not {rng!r}")
-    return np.random.SeedSequence(None if rng is None else int(rng))
+    return np.random.SeedSequence(int(rng))
 
 
 def stream_seeds(root: np.random.SeedSequence, start: int, stop: int) -> NDArray[np.uint64]:

@@ -12,7 +12,7 @@ from validate.estimates import stream_seeds
 from validate.learning.moments import Moments, power_sums
 from validate.learning.setting import Batch, Setting
 
-_WORK_A_BATCH = 4 * 10**6  # in rounds
+_WORK_A_BATCH = 2 * 10**6  # in rounds
 _LOSSES_A_BATCH = 2**16
 _BATCHES_AHEAD = 16  # for each thread, since runs that come to rest are much shorter than others
 
@@ -42,13 +42,13 @@ def play_runs(
     shapes = (), (states, signals), (signals, states), (), ()
     runs = Runs(*(np.empty((count, *shape)) for shape in shapes))
     work = rounds + (stops + 4) * (4 + states * signals // 8)
-    size = max(min(_WORK_A_BATCH // work, _LOSSES_A_BATCH // stops, count // 16), 1)
+    size = max(min(_WORK_A_BATCH // work, _LOSSES_A_BATCH // stops), 1)
     cancelled = np.zeros(1, np.bool_)
 
     def play_batch(start: int, stop: int, played: np.ndarray) -> np.ndarray:
         losses = np.empty((stop - start, stops))
         kept = (array[start:stop] for array in runs[1:])
-        play(setting, Batch(stream_seeds(root, start, stop), losses, *kept, played, cancelled))
+        play(setting, Batch(stream_seeds(root, start, stop), played, cancelled, losses, *kept))
         return losses
 
     def tally(start: int, played: np.ndarray) -> Tally:

@@ -1,8 +1,8 @@
 """One random word a round gives the state, and a uniform number for both players' choices.
 
-The state comes from Walker's alias table: the words are cut into equal buckets, and each bucket
-into two slices that belong to a state each. The word's place within its slice is the uniform
-number. So every outcome of a round has its probability to within about 1e-16.
+The words are cut into slices that belong to a state each, and a word's place within its slice is
+the uniform number. Equally likely states get a slice each. For others, Walker's alias method cuts
+equal buckets in two. Every outcome of a round has its probability to within about 1e-16.
 """
 
 from collections.abc import Sequence
@@ -14,15 +14,16 @@ import numpy as np
 from exactlearn_core.compiled import inlined
 
 SLICE = np.dtype([("start", np.int64), ("state", np.uint64), ("scale", np.float64)])
-
-Stream = tuple[Any, Any, Any, Any]
+DRAW = np.dtype([("state", np.uint64), ("uniform", np.float64)])
 
 _WORDS = 2**63
 _U = np.uint64  # Numba checks signed indices for wrapping around, and mixes signs as floats
 
 
 def alias_table(prior: Sequence[Fraction]) -> tuple[np.ndarray, np.uint64]:
-    """The slices, and the shift that turns a word into the number of its bucket."""
+    """The slices, if any are needed, and the shift that turns a word into its bucket's number."""
+    if len(set(prior)) == 1:
+        return np.empty(0, SLICE), _U(0)
     bits = (len(prior) - 1).bit_length()
     bucket = _WORDS >> bits
     left = [int(p * _WORDS) for p in prior] + [0] * (2**bits - len(prior))
@@ -45,18 +46,24 @@ def alias_table(prior: Sequence[Fraction]) -> tuple[np.ndarray, np.uint64]:
 
 
 @inlined
-def next_word(stream: Stream) -> tuple[Stream, Any]:
-    """A step of SFC64, as in `numpy.random.SFC64`, on a state that stays in registers."""
-    a, b, c, counter = stream
-    word = a + b + counter
-    rotated = c << _U(24) | c >> _U(40)
-    return (b ^ b >> _U(11), c + (c << _U(3)), rotated + word, counter + _U(1)), word
+def draw_block(stream: Any, states: int, slices: Any, shift: Any, draws: Any) -> None:
+    """Fill `draws` with states and independent numbers in [0, 1), and advance `stream`.
 
-
-@inlined
-def split_word(word: Any, slices: Any, shift: Any) -> tuple[Any, float]:
-    """A state, and an independent number in [0, 1)."""
-    place = np.int64(word >> _U(1))
-    first = (_U(place) >> shift) * _U(2)
-    found = slices[first + _U(place >= slices[first + _U(1)].start)]
-    return found.state, (place - found.start) * found.scale
+    The words are those of `numpy.random.SFC64`. Drawing ahead keeps their latency out of the
+    rounds, where it would add to the cost of every mispredicted branch.
+    """
+    a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
+    for i in range(len(draws)):
+        word = a + b + counter
+        a, b, c = b ^ b >> _U(11), c + (c << _U(3)), (c << _U(24) | c >> _U(40)) + word
+        counter += _U(1)
+        place = np.int64(word >> _U(1))
+        if not len(slices):
+            scaled = (place >> 10) * (states * 2.0**-53)
+            state = np.int64(scaled)
+            draws[i].state, draws[i].uniform = state, scaled - state
+            continue
+        first = (_U(place) >> shift) * _U(2)
+        found = slices[first + _U(place >= slices[first + _U(1)].start)]
+        draws[i].state, draws[i].uniform = found.state, (place - found.start) * found.scale
+    stream[0], stream[1], stream[2], stream[3] = a, b, c, counter

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactlearn_core.compiled import inlined, kernel
-from validate.learning.draws import Stream, next_word, split_word
+from validate.learning.draws import DRAW, draw_block
 from validate.learning.setting import PAYOFF, Batch, Setting
 
 _UNUSED = -2  # a row as it started; a row of zeros is -1, and both choose uniformly
@@ -32,24 +32,15 @@ def _loss_of(prior: Any, signal_of: Any, action_of: Any, links: int) -> float:
 
 @inlined
 def _play(
-    signal_of: Any,
-    action_of: Any,
-    slices: Any,
-    shift: Any,
-    stream: Stream,
-    left: int,
-    links: int,
-    enough: int,
-) -> tuple[Stream, int, int]:
-    """Play until no rounds are `left` or there are `enough` links.
+    signal_of: Any, action_of: Any, draws: Any, start: int, end: int, links: int, enough: int
+) -> tuple[Any, int]:
+    """Play `draws[start:end]`, or until there are `enough` links. Return the next draw and them.
 
     No outcome is predictable here, so masks take the place of branches.
     """
     signals, luck = float(len(action_of)), 1 / len(signal_of)
-    while left:
-        left -= 1
-        stream, word = next_word(stream)
-        t, uniform = split_word(word, slices, shift)
+    for i in range(_U(start), _U(end)):
+        t, uniform = draws[i].state, draws[i].uniform
         guess = np.int64(uniform * signals)
         lucky = uniform * signals - guess < luck
         known = signal_of[t]
@@ -59,8 +50,8 @@ def _play(
         signal_of[t], action_of[_U(s)] = s | won - 1, np.int64(t) | won - 1
         links += won - (action >= 0)
         if links >= enough:
-            break
-    return stream, left, links
+            return np.int64(i) + 1, links
+    return end, links
 
 
 @kernel
@@ -69,12 +60,11 @@ def play_linked(setting: Setting, batch: Batch) -> None:
     _, states, signals = setting.weights.shape
     prior, slices, stops = setting.prior.copy(), setting.slices.copy(), setting.stops
     signal_of, action_of = np.empty(states, np.int64), np.empty(signals, np.int64)
-    initial = setting.weights[0, 0, 0] / PAYOFF
+    initial, draws = setting.weights[0, 0, 0] / PAYOFF, np.empty(setting.block, DRAW)
     for run in range(len(batch.seeds)):
         signal_of.fill(_UNUSED)
         action_of.fill(_UNUSED)
-        seed = batch.seeds[run]
-        stream = seed[0], seed[1], seed[2], seed[3]
+        stream, drawn = batch.seeds[run], len(draws)
         played, stop, links, enough = 0, 0, 0, setting.least_links
         batch.to_threshold[run] = batch.to_convention[run] = np.inf
         while True:
@@ -90,14 +80,16 @@ def play_linked(setting: Setting, batch: Batch) -> None:
                 return
             if stop == len(stops):
                 break
-            wanted, left = stops[stop] - played, 0
-            if links < states:
-                wanted = min(wanted, setting.stride)
-                stream, left, links = _play(
-                    signal_of, action_of, slices, setting.shift, stream, wanted, links, enough
-                )
-            played += wanted - left
-            batch.played[0] += wanted - left
+            if links == states:
+                played = stops[stop]
+                continue
+            if drawn == len(draws):
+                draw_block(stream, states, slices, setting.shift, draws)
+                drawn = 0
+            start, end = drawn, min(len(draws), drawn + stops[stop] - played)
+            drawn, links = _play(signal_of, action_of, draws, start, end, links, enough)
+            played += drawn - start
+            batch.played[0] += drawn - start
         for t in range(states):
             for s in range(signals):
                 sent, heard = signal_of[t], action_of[s]

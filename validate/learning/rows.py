@@ -15,7 +15,11 @@ import numpy as np
 from exactlearn_core.compiled import inlined
 from validate.learning.setting import PAYOFF
 
-ROW = np.dtype([(name, np.float64) for name in ("total", "unit", "limit", "prior")])
+ROW = np.dtype(
+    [(name, np.float64) for name in ("total", "unit", "limit", "prior")]
+    # For a state's heaviest signal: its place among the flat weights, and its receiver's row.
+    + [("top", np.uint32), ("listener", np.uint32)]
+)
 
 _LARGEST_UNIT = 1e100 * PAYOFF
 # In real arithmetic, a row that has died away keeps its proportions at this total, and a positive

@@ -1,6 +1,5 @@
 """A game and a rule in the form that the kernels take."""
 
-import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from validate.learning.draws import alias_table
 PAYOFF = 2.0**128
 
 _TIE = 2.0**-46  # losses are sums of positive terms, so their rounding errors are relative
-_CELLS_BETWEEN_LOOKS = 2**26
+_BLOCK = 512
 
 
 class Setting(NamedTuple):
@@ -26,23 +25,24 @@ class Setting(NamedTuple):
     ranking: np.ndarray  # each state's signals, the heaviest first
     discount: float
     cutoff: float
+    counting: bool  # discount 1, and no weight so small that a product could underflow
     most_loss: float  # of a run that does not fail
     least_links: int  # at discount 0, no run reaches the threshold with fewer
     stops: np.ndarray  # the rounds of the curve
-    stride: int  # the rounds between looks at `Batch.cancelled`
+    block: int  # the rounds that are drawn at a time
 
 
 class Batch(NamedTuple):
     """Some runs: their seeds, and the arrays that a kernel fills in."""
 
     seeds: np.ndarray
+    played: np.ndarray  # one count of rounds, for the progress bar
+    cancelled: np.ndarray  # one flag
     losses: np.ndarray  # by run and stop
     senders: np.ndarray
     receivers: np.ndarray
     to_threshold: np.ndarray
     to_convention: np.ndarray
-    played: np.ndarray  # one count of rounds, for the progress bar
-    cancelled: np.ndarray  # one flag
 
 
 def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setting:
@@ -59,10 +59,11 @@ def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setti
         float(rule.discount),
         # A weight that is exactly at the cutoff stays, however its discounts were rounded.
         float(rule.cutoff * int(PAYOFF)) * (1 - 1e-12),
+        bool(rule.discount == 1 and weights.min() > 1e-100),
         float(1 - game.threshold) * (1 + _TIE),
         _least_links(game),
         np.array(stops, np.int64),
-        min(math.ceil(_CELLS_BETWEEN_LOOKS / weights[0].size), 2**18),
+        min(stops[-1], _BLOCK),
     )
 
 

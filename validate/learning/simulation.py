@@ -137,6 +137,8 @@ def check_job(game: SignalingGame, rule: RothErev, rounds: int, runs: int) -> tu
     rounds, runs = whole_number("rounds", rounds, 0), whole_number("runs", runs, 1)
     if 0 < rule.cutoff < _LEAST_CUTOFF:
         raise InputError("a simulation needs a cutoff of 0 (real arithmetic) or at least 1e-324")
+    if 0 < rule.discount < _WEIGHTS[0]:
+        raise InputError("a simulation needs a discount of 0 or at least 1e-300")
     if any(w and not _WEIGHTS[0] <= w <= _WEIGHTS[1] for w in rule.first_weights):
         raise InputError("a simulation needs initial weights of 0 or from 1e-300 to 1e100")
     cells = game.states * game.signals

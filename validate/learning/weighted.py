@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from exactlearn_core.compiled import inlined, kernel
-from validate.learning.draws import Stream, next_word, split_word
+from validate.learning.draws import DRAW, draw_block
 from validate.learning.rows import (
     ROW,
     is_at_rest,
@@ -27,66 +27,104 @@ _U = np.uint64
 
 
 @inlined
-def _promote(weights: Any, ranking: Any, t: Any, rank: Any) -> None:
-    s = ranking[t, rank]
-    while rank and weights[0, t, ranking[t, rank - _U(1)]] < weights[0, t, s]:
+def _promote(sent: Any, ranking: Any, rows: Any, t: Any, rank: Any) -> None:
+    """Move a signal that has gained weight up its state's ranking."""
+    states, first, s = _U(ranking.shape[0]), _U(t) * _U(ranking.shape[1]), ranking[t, rank]
+    while rank and sent[first + ranking[t, rank - _U(1)]] < sent[first + s]:
         ranking[t, rank] = ranking[t, rank - _U(1)]
         rank -= _U(1)
     ranking[t, rank] = s
+    rows[t].top, rows[t].listener = first + ranking[t, 0], states + ranking[t, 0]
 
 
 @inlined
 def _play(
-    weights: Any,
+    sent: Any,
+    heard: Any,
     ranking: Any,
     rows: Any,
-    slices: Any,
-    shift: Any,
+    draws: Any,
+    start: int,
+    end: int,
     growth: float,
-    stream: Stream,
-    left: int,
     slack: float,
-) -> tuple[Stream, int, float, int, Any, bool]:
-    """Play until no rounds or no slack are `left`, or a round needs its rows rewritten.
+) -> tuple[Any, float, Any, bool]:
+    """Play `draws[start:end]`, or until no slack is left or a round needs its rows rewritten.
 
-    Return also that round's state (else -1), the rank of its signal, and whether it was won.
+    Return the next draw, the slack, the rank of that round's signal (else -1) and its outcome.
     """
-    states, last = _U(ranking.shape[0]), _U(ranking.shape[1] - 1)
-    watching = slack < np.inf
-    while left:
-        left -= 1
-        stream, word = next_word(stream)
-        t, uniform = split_word(word, slices, shift)
+    states, signals = _U(ranking.shape[0]), _U(ranking.shape[1])
+    watching, forgets = slack < np.inf, growth > 1
+    for i in range(_U(start), _U(end)):
+        t = draws[i].state
         sender = rows[t]
-        x, rank, s = uniform * sender.total, _U(0), _U(ranking[t, 0])
-        while x >= weights[0, t, s] and rank < last:
-            x -= weights[0, t, s]
+        x, rank = draws[i].uniform * sender.total, _U(0)
+        cell, listener = _U(sender.top), _U(sender.listener)
+        while x >= sent[cell] and rank < signals - _U(1):
+            x -= sent[cell]
             rank += _U(1)
-            s = _U(ranking[t, rank])
-        receiver = rows[states + s]
-        sent, heard = weights[0, t, s], weights[1, t, s]
-        winning = sent * (heard / receiver.total)
+            cell, listener = t * signals + ranking[t, rank], states + ranking[t, rank]
+        receiver = rows[listener]
+        winning = sent[cell] * (heard[cell] / receiver.total)
         if x >= winning:
-            if sender.unit > sender.limit or receiver.unit > receiver.limit:
-                return stream, left, slack, np.int64(t), rank, False
-            sender.unit *= growth
-            receiver.unit *= growth
+            if forgets:
+                if sender.unit > sender.limit or receiver.unit > receiver.limit:
+                    return np.int64(i) + 1, slack, np.int64(rank), False
+                sender.unit *= growth
+                receiver.unit *= growth
             continue
         if sender.unit >= sender.limit or receiver.unit >= receiver.limit:
-            return stream, left, slack, np.int64(t), rank, True
-        gain, heard_gain = sender.unit * growth, receiver.unit * growth
-        before = sender.total
-        sent, total = sent + gain, before + gain
-        heard, heard_total = heard + heard_gain, receiver.total + heard_gain
-        weights[0, t, s], sender.total, sender.unit = sent, total, gain
-        weights[1, t, s], receiver.total, receiver.unit = heard, heard_total, heard_gain
+            return np.int64(i) + 1, slack, np.int64(rank), True
+        gain, heard_gain, before = sender.unit, receiver.unit, sender.total
+        if forgets:
+            sender.unit = gain = gain * growth
+            receiver.unit = heard_gain = heard_gain * growth
+        weight, total = sent[cell] + gain, before + gain
+        heard_weight, heard_total = heard[cell] + heard_gain, receiver.total + heard_gain
+        sent[cell], sender.total = weight, total
+        heard[cell], receiver.total = heard_weight, heard_total
         if rank:
-            _promote(weights, ranking, t, rank)
+            _promote(sent, ranking, rows, t, rank)
         if watching:  # of the success rate's terms, only this round's has grown
-            slack -= sender.prior * (sent / total * (heard / heard_total) - winning / before)
+            term = weight / total * (heard_weight / heard_total)
+            slack -= sender.prior * (term - winning / before)
             if slack <= 0:
+                return np.int64(i) + 1, slack, -1, True
+    return end, slack, -1, False
+
+
+@kernel
+def _count(
+    sent: Any, heard: Any, ranking: Any, rows: Any, draws: Any, start: int, end: int, slack: float
+) -> tuple[Any, float]:
+    """`_play` for a rule that only counts successes. Its weights can be multiplied safely."""
+    states, signals = _U(ranking.shape[0]), _U(ranking.shape[1])
+    for i in range(_U(start), _U(end)):
+        t = draws[i].state
+        sender = rows[t]
+        total, cell, listener = sender.total, _U(sender.top), _U(sender.listener)
+        x, weight, rank = draws[i].uniform * total, sent[cell], _U(0)
+        while x >= weight:
+            if rank == signals - _U(1):
                 break
-    return stream, left, slack, -1, _U(0), False
+            x -= weight
+            rank += _U(1)
+            cell, listener = t * signals + ranking[t, rank], states + ranking[t, rank]
+            weight = sent[cell]
+        heard_weight, heard_total = heard[cell], rows[listener].total
+        if x * heard_total >= weight * heard_weight:
+            continue
+        sent[cell], sender.total = weight + PAYOFF, total + PAYOFF
+        heard[cell], rows[listener].total = heard_weight + PAYOFF, heard_total + PAYOFF
+        if rank:
+            _promote(sent, ranking, rows, t, rank)
+        if slack < np.inf:
+            term = (weight + PAYOFF) * (heard_weight + PAYOFF)
+            term /= (total + PAYOFF) * (heard_total + PAYOFF)
+            slack -= sender.prior * (term - weight * heard_weight / (total * heard_total))
+            if slack <= 0:
+                return np.int64(i) + 1, slack
+    return end, slack
 
 
 @kernel
@@ -97,6 +135,7 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
     # Copies, so that threads do not contend for their reference counts.
     slices, weights, ranking = setting.slices.copy(), setting.weights.copy(), setting.ranking.copy()
     rows, sums = np.empty(states + signals, ROW), np.empty((3, signals))
+    sent, heard, draws = weights[0].ravel(), weights[1].ravel(), np.empty(setting.block, DRAW)
     growth = 1 / max(discount, 1e-300)  # finite, since the unit of a row of zeros stays 0
     likeliest = setting.prior.max()
     for run in range(len(batch.seeds)):
@@ -106,14 +145,13 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
                 weights[1, t, s] = setting.weights[1, t, s]
                 ranking[t, s] = setting.ranking[t, s]
             rows[t].prior = setting.prior[t]
+            _promote(sent, ranking, rows, _U(t), _U(0))
             restart(weights[0, t], rows[t], discount, cutoff)
         for s in range(signals):
             restart(weights[1, :, s], rows[states + s], discount, cutoff)
-        seed = batch.seeds[run]
-        stream = seed[0], seed[1], seed[2], seed[3]
-        played, stop, slack, resting = 0, 0, 0.0, False
-        agreed = is_convention(weights)
-        batch.to_threshold[run], batch.to_convention[run] = np.inf, 0 if agreed else np.inf
+        stream, drawn = batch.seeds[run], len(draws)
+        played, stop, slack, rewritten = 0, 0, 0.0, True
+        batch.to_threshold[run] = batch.to_convention[run] = np.inf
         while True:
             if slack <= 0 or played == stops[stop]:
                 loss = loss_of(weights, rows, sums)
@@ -124,30 +162,41 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
                 if played == stops[stop]:
                     batch.losses[run, stop] = loss
                     stop += 1
-            if stop == len(stops) or batch.cancelled[0]:
+            # Only a rewrite changes which weights are 0.
+            agreed = rewritten and slack == np.inf and is_convention(weights)
+            if agreed:
+                batch.to_convention[run] = min(batch.to_convention[run], played)
+            if batch.cancelled[0]:
+                return
+            if stop == len(stops):
                 break
-            wanted = stops[stop] - played
-            left, t, rank, won = 0, -1, _U(0), False
-            if not resting:
-                wanted = min(wanted, setting.stride)
-                stream, left, slack, t, rank, won = _play(
-                    weights, ranking, rows, slices, setting.shift, growth, stream, wanted, slack
+            if agreed and is_at_rest(weights, ranking, rows, discount):
+                played = stops[stop]
+                continue
+            if drawn == len(draws):
+                draw_block(stream, states, slices, setting.shift, draws)
+                drawn = 0
+            start, end = drawn, min(len(draws), drawn + stops[stop] - played)
+            rank, won = -1, False
+            if setting.counting:
+                drawn, slack = _count(sent, heard, ranking, rows, draws, start, end, slack)
+            else:
+                drawn, slack, rank, won = _play(
+                    sent, heard, ranking, rows, draws, start, end, growth, slack
                 )
-            played += wanted - left
-            batch.played[0] += wanted - left
-            if t >= 0:
-                s = ranking[t, rank]
-                moved = rewrite(weights[0, t], rows[t], s, won, discount, cutoff)
-                moved += rewrite(weights[1, :, s], rows[states + s], t, won, discount, cutoff)
-                _promote(weights, ranking, t, rank)
+            played += drawn - start
+            batch.played[0] += drawn - start
+            rewritten = rank >= 0
+            if rewritten:
+                state = draws[drawn - 1].state
+                signal = ranking[state, rank]
+                sender, receiver = rows[state], rows[states + signal]
+                moved = rewrite(weights[0, state], sender, signal, won, discount, cutoff)
+                moved += rewrite(weights[1, :, signal], receiver, state, won, discount, cutoff)
+                _promote(sent, ranking, rows, state, _U(rank))
                 slack -= likeliest * moved
-                if moved and not agreed and is_convention(weights):
-                    batch.to_convention[run], agreed = played, True
-                resting = agreed and is_at_rest(weights, ranking, rows, discount)
         for t in range(states):
             for s in range(signals):
-                sent = weights[0, t, s] * true_scale(rows[t], 1.0, cutoff)
-                heard = weights[1, t, s] * true_scale(rows[states + s], 1.0, cutoff)
-                batch.senders[run, t, s], batch.receivers[run, s, t] = sent / PAYOFF, heard / PAYOFF
-        if batch.cancelled[0]:
-            return
+                scales = true_scale(rows[t], 1.0, cutoff), true_scale(rows[states + s], 1.0, cutoff)
+                batch.senders[run, t, s] = weights[0, t, s] * scales[0] / PAYOFF
+                batch.receivers[run, s, t] = weights[1, t, s] * scales[1] / PAYOFF

@@ -1,0 +1,80 @@
+import copy
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from validate import Comparison, Estimate, InputError
+from validate.estimates import read_rng, stream_seeds
+
+
+def test_a_sample_gets_students_interval_even_far_from_zero():
+    sample = 1e9 + np.random.default_rng(1).random((7, 3))
+    estimate = Estimate.from_sample(sample)
+    assert estimate.stderr == pytest.approx(stats.sem(sample - 1e9), rel=1e-9)
+    low, high = stats.ttest_1samp(sample[:, 1] - 1e9, 0).confidence_interval()
+    assert np.subtract(estimate[1].interval, 1e9) == pytest.approx((low, high), abs=1e-6)
+
+
+def test_sums_give_what_the_sample_gives():
+    sample = np.array([0.0, 0.0, 1.0, 0.5])
+    estimate = Estimate.from_sums(4, sample.sum(), (sample**2).sum(), (0, 1))
+    assert (estimate.mean, estimate.stderr) == pytest.approx((0.375, stats.sem(sample)))
+    assert estimate.interval == (0, 1)
+
+
+def test_one_value_claims_no_precision():
+    assert Estimate.from_sample([3.0]).interval == (-math.inf, math.inf)
+    with pytest.raises(InputError, match="at least one"):
+        Estimate.from_sample([])
+
+
+@given(st.integers(0, 500), st.integers(0, 500))
+def test_binomial_intervals_are_exact(hits, misses):
+    count = max(hits + misses, 1)
+    expected = stats.binomtest(hits, count).proportion_ci()
+    assert Estimate.from_successes(hits, count).interval == pytest.approx(expected, abs=1e-9)
+
+
+def test_curves_stay_read_only_and_convert():
+    curve = copy.deepcopy(Estimate.from_successes([0, 5], 10))
+    assert not any(array.flags.writeable for array in (curve.mean, *curve.interval))
+    assert curve.to_dict()["mean"] == [0, 0.5]
+    assert float(curve[-1]) == 0.5
+
+
+def test_a_generator_advances_and_a_seed_repeats():
+    generator = np.random.default_rng(1)
+    first, second = read_rng(generator), read_rng(generator)
+    assert first.entropy != second.entropy
+    assert (stream_seeds(first, 0, 3) == stream_seeds(read_rng(first.entropy), 0, 3)).all()
+    assert read_rng(None).entropy != read_rng(None).entropy
+
+
+@pytest.mark.parametrize("rng", [-1, 1.5, "1", True])
+def test_bad_seeds_are_refused(rng):
+    with pytest.raises(InputError, match="rng must be"):
+        read_rng(rng)
+
+
+@pytest.mark.parametrize("chance", [0, 0.001, 0.3, 1])
+def test_p_values_are_valid_under_the_exact_binomial_law(chance):
+    count, masses = 200, stats.binom.pmf(np.arange(201), 200, chance)
+    estimates = Estimate.from_successes(np.arange(count + 1), count)
+    means = Estimate.from_sums(count, np.arange(count + 1), np.arange(count + 1))
+    binomial = [Comparison.of_probability("", chance, e).p_value for e in estimates]
+    bernstein = [Comparison.of_mean("", chance, e, (0, 1)).p_value for e in means]
+    for p_values in map(np.array, (binomial, bernstein)):
+        assert p_values.min() < 1e-12
+        assert all(masses[p_values <= level].sum() <= level for level in (0.5, 0.05, 1e-4))
+
+
+@pytest.mark.parametrize("exact", [math.nan, math.inf, -0.5])
+def test_an_impossible_exact_value_disagrees(exact):
+    estimate = Estimate.from_successes(0, 1000)
+    assert not Comparison.of_probability("", exact, estimate).agrees(0.01)
+    assert not Comparison.of_mean("", exact, estimate, (0, 1)).agrees(0.01)
+    assert not Comparison.within("", exact, estimate, 0.1).agrees(0.01)
