@@ -207,7 +207,10 @@ def _draw(cells: list[Cell], path: Path) -> None:
 
     panels: dict[str, list[tuple[str, Any]]] = {}
     for cell, label in zip(cells, _labels(cells), strict=True):
-        words = {name: f"{name.replace('_', ' ')} {value}" for name, value in label.items()}
+        words = {
+            name: f"{name.replace('_', ' ')} {str(value).removesuffix('.0')}"
+            for name, value in label.items()
+        }
         title = ", ".join(
             words.pop(name) for name in ("states", "signals", "prior") if name in words
         )

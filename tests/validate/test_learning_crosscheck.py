@@ -9,7 +9,7 @@ from analysis.learning import chain
 from validate.learning import setting
 from validate.learning_crosscheck import compare_learning
 
-LEVEL = 1e-5  # over the 49 tests, a new seed would raise a false alarm under 1 time in 2,000
+LEVEL = 1e-5  # over the 50 tests, a new seed would raise a false alarm at most 1 time in 2,000
 
 
 def first_disagreement():
@@ -20,7 +20,7 @@ def first_disagreement():
 def test_every_kind_of_result_agrees_with_its_simulation():
     comparisons = list(compare_learning(runs=30_000, rng=1))
     assert [c.name for c in comparisons if not c.agrees(LEVEL)] == []
-    assert len({c.name for c in comparisons}) == len(comparisons) == 49
+    assert len({c.name for c in comparisons}) == len(comparisons) == 52
     assert [c.tolerance for c in comparisons if c.p_value is None] == [0.002, 0.002]
 
 

@@ -9,7 +9,7 @@ import time
 import tracemalloc
 from collections import Counter
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -27,7 +27,7 @@ DISCOUNTS = [0, 0.5, 0.9, 1]
 games = st.builds(
     SignalingGame,
     prior=st.lists(st.integers(1, 4), min_size=2, max_size=4),
-    signals=st.integers(1, 5),
+    signals=st.sampled_from([1, 2, 3, 4, 9]),
 )
 
 
@@ -72,7 +72,7 @@ def test_every_round_follows_the_rules_definition(case, start, seed):
     if rule.discount == Fraction(1, 10) and rule.cutoff:  # floats would misjudge ties
         rule = RothErev(0.13, cutoff=rule.cutoff, sender=rule.sender, receiver=rule.receiver)
     runs = [one_run(game, rule, start + n, seed) for n in range(6)]
-    assert all(is_one_round(rule, *pair) for pair in zip(runs, runs[1:], strict=False))
+    assert all(is_one_round(rule, *pair) for pair in pairwise(runs))
     for run in runs:
         rates = success_rates(game, run.senders, run.receivers)
         assert run.final_success_rates == pytest.approx(rates, abs=1e-12)
@@ -103,10 +103,10 @@ def test_first_rounds_are_those_of_a_run_watched_in_every_round(case, seed):
     ("game", "rule", "rounds"),
     [
         (SignalingGame(2), RothErev(0), 4),
-        (SignalingGame(prior="1,2,3", signals=2), RothErev(0), 9),
+        (SignalingGame(prior="1,1,2", signals=2), RothErev(0), 9),
         (SignalingGame(2), RothErev(0, sender=[[1, 1], [2, 2]]), 4),
-        (SignalingGame(2), RothErev(1, initial_weight=0), 3),
-        (SignalingGame(prior="1,2"), RothErev(1), 25),
+        (SignalingGame(2), RothErev(sender=[[4, 1], [1, 5]], receiver=[[6, 1], [1, 7]]), 1),
+        (SignalingGame(2), RothErev(sender=[[5, 1], [1, 6]], receiver=[[16, 3], [3, 17]]), 1),
     ],
 )
 def test_rounding_never_decides_a_rate_at_the_threshold(game, rule, rounds):
@@ -176,6 +176,17 @@ def test_times_to_convention_agree_with_a_plain_learner():
     plain = [plain_rounds_to_convention(rule, 5000, rng) for _ in range(600)]
     ours = simulate_learning(THREE, rule, 5000, runs=20_000, rng=1).rounds_to_convention
     assert stats.ks_2samp(plain, ours).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("rounds", [400, 4000])
+def test_urns_and_scans_give_the_same_law(rounds):
+    game = SignalingGame(prior=range(1, 9))
+    rules = RothErev(initial_weight=0.3), RothErev(initial_weight=0.3, sender=np.full((8, 8), 0.3))
+    urns, scans = (
+        simulate_learning(game, rule, rounds, runs=4000, at=[], rng=seed).final_success_rates
+        for seed, rule in enumerate(rules)
+    )
+    assert stats.ks_2samp(urns, scans).pvalue > 1e-3
 
 
 def test_real_arithmetic_never_underflows():

@@ -19,8 +19,10 @@ ROW = np.dtype(
     [(name, np.float64) for name in ("total", "unit", "limit", "prior")]
     # For a state's heaviest signal: its place among the flat weights, and its receiver's row.
     + [("top", np.uint32), ("listener", np.uint32)]
+    + [("balls", np.uint64)]  # in a state's urn
 )
 
+_U = np.uint64
 _LARGEST_UNIT = 1e100 * PAYOFF
 # In real arithmetic, a row that has died away keeps its proportions at this total, and a positive
 # entry stays positive. Neither can change a probability by more than 1e-50.
@@ -68,6 +70,17 @@ def rewrite(entries: Any, row: Any, choice: Any, won: bool, discount: float, cut
     entries[choice] += PAYOFF * won
     restart(entries, row, discount, cutoff)
     return moved + PAYOFF / row.total if won else moved
+
+
+@inlined
+def promote(sent: Any, ranking: Any, rows: Any, t: Any, rank: Any) -> None:
+    """Move a signal that has gained weight up its state's ranking."""
+    states, first, s = _U(ranking.shape[0]), _U(t) * _U(ranking.shape[1]), ranking[t, rank]
+    while rank and sent[first + ranking[t, rank - _U(1)]] < sent[first + s]:
+        ranking[t, rank] = ranking[t, rank - _U(1)]
+        rank -= _U(1)
+    ranking[t, rank] = s
+    rows[t].top, rows[t].listener = first + ranking[t, 0], states + ranking[t, 0]
 
 
 @inlined

@@ -13,6 +13,7 @@ PAYOFF = 2.0**128
 
 _TIE = 2.0**-46  # losses are sums of positive terms, so their rounding errors are relative
 _BLOCK = 512
+_BALLS_IN_ALL = 2**23
 
 
 class Setting(NamedTuple):
@@ -26,6 +27,7 @@ class Setting(NamedTuple):
     discount: float
     cutoff: float
     counting: bool  # discount 1, and no weight so small that a product could underflow
+    balls: int  # urns are used until one has more than this; 0 for never
     most_loss: float  # of a run that does not fail
     least_links: int  # at discount 0, no run reaches the threshold with fewer
     stops: np.ndarray  # the rounds of the curve
@@ -51,6 +53,7 @@ def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setti
         weights[0] = rule.sender
     if rule.receiver:
         weights[1].T[:] = rule.receiver
+    counting = bool(rule.discount == 1 and weights.min() > 1e-100)
     return Setting(
         game.float_prior,
         *alias_table(game.prior),
@@ -59,12 +62,19 @@ def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setti
         float(rule.discount),
         # A weight that is exactly at the cutoff stays, however its discounts were rounded.
         float(rule.cutoff * int(PAYOFF)) * (1 - 1e-12),
-        bool(rule.discount == 1 and weights.min() > 1e-100),
+        counting,
+        _most_balls(game) if counting and not rule.has_matrices else 0,
         float(1 - game.threshold) * (1 + _TIE),
         _least_links(game),
         np.array(stops, np.int64),
         min(stops[-1], _BLOCK),
     )
+
+
+def _most_balls(game: SignalingGame) -> int:
+    """Urns are quicker than scans until a state's heaviest signals stand out, as measured."""
+    balls = min(2 * game.signals**2, _BALLS_IN_ALL // game.states)
+    return balls if balls > game.signals and 8 <= game.signals <= 2**16 else 0
 
 
 def _least_links(game: SignalingGame) -> int:

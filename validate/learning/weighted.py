@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 
 from exactlearn_core.compiled import inlined, kernel
+from validate.learning.counting import count_by_rank, count_by_urn, leave_urns
 from validate.learning.draws import DRAW, draw_block
 from validate.learning.rows import (
     ROW,
     is_at_rest,
     is_convention,
     loss_of,
+    promote,
     restart,
     rewrite,
     true_scale,
@@ -24,17 +26,6 @@ from validate.learning.rows import (
 from validate.learning.setting import PAYOFF, Batch, Setting
 
 _U = np.uint64
-
-
-@inlined
-def _promote(sent: Any, ranking: Any, rows: Any, t: Any, rank: Any) -> None:
-    """Move a signal that has gained weight up its state's ranking."""
-    states, first, s = _U(ranking.shape[0]), _U(t) * _U(ranking.shape[1]), ranking[t, rank]
-    while rank and sent[first + ranking[t, rank - _U(1)]] < sent[first + s]:
-        ranking[t, rank] = ranking[t, rank - _U(1)]
-        rank -= _U(1)
-    ranking[t, rank] = s
-    rows[t].top, rows[t].listener = first + ranking[t, 0], states + ranking[t, 0]
 
 
 @inlined
@@ -84,47 +75,13 @@ def _play(
         sent[cell], sender.total = weight, total
         heard[cell], receiver.total = heard_weight, heard_total
         if rank:
-            _promote(sent, ranking, rows, t, rank)
+            promote(sent, ranking, rows, t, rank)
         if watching:  # of the success rate's terms, only this round's has grown
             term = weight / total * (heard_weight / heard_total)
             slack -= sender.prior * (term - winning / before)
             if slack <= 0:
                 return np.int64(i) + 1, slack, -1, True
     return end, slack, -1, False
-
-
-@kernel
-def _count(
-    sent: Any, heard: Any, ranking: Any, rows: Any, draws: Any, start: int, end: int, slack: float
-) -> tuple[Any, float]:
-    """`_play` for a rule that only counts successes. Its weights can be multiplied safely."""
-    states, signals = _U(ranking.shape[0]), _U(ranking.shape[1])
-    for i in range(_U(start), _U(end)):
-        t = draws[i].state
-        sender = rows[t]
-        total, cell, listener = sender.total, _U(sender.top), _U(sender.listener)
-        x, weight, rank = draws[i].uniform * total, sent[cell], _U(0)
-        while x >= weight:
-            if rank == signals - _U(1):
-                break
-            x -= weight
-            rank += _U(1)
-            cell, listener = t * signals + ranking[t, rank], states + ranking[t, rank]
-            weight = sent[cell]
-        heard_weight, heard_total = heard[cell], rows[listener].total
-        if x * heard_total >= weight * heard_weight:
-            continue
-        sent[cell], sender.total = weight + PAYOFF, total + PAYOFF
-        heard[cell], rows[listener].total = heard_weight + PAYOFF, heard_total + PAYOFF
-        if rank:
-            _promote(sent, ranking, rows, t, rank)
-        if slack < np.inf:
-            term = (weight + PAYOFF) * (heard_weight + PAYOFF)
-            term /= (total + PAYOFF) * (heard_total + PAYOFF)
-            slack -= sender.prior * (term - weight * heard_weight / (total * heard_total))
-            if slack <= 0:
-                return np.int64(i) + 1, slack
-    return end, slack
 
 
 @kernel
@@ -137,20 +94,23 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
     rows, sums = np.empty(states + signals, ROW), np.empty((3, signals))
     sent, heard, draws = weights[0].ravel(), weights[1].ravel(), np.empty(setting.block, DRAW)
     growth = 1 / max(discount, 1e-300)  # finite, since the unit of a row of zeros stays 0
-    likeliest = setting.prior.max()
+    likeliest, initial = setting.prior.max(), setting.weights[0, 0, 0]
+    urns = np.empty((states, setting.balls and setting.balls + len(draws)), np.uint16)
     for run in range(len(batch.seeds)):
         for t in range(states):
             for s in range(signals):
                 weights[0, t, s] = setting.weights[0, t, s]
                 weights[1, t, s] = setting.weights[1, t, s]
                 ranking[t, s] = setting.ranking[t, s]
-            rows[t].prior = setting.prior[t]
-            _promote(sent, ranking, rows, _U(t), _U(0))
+                if setting.balls:
+                    urns[t, s] = s
+            rows[t].prior, rows[t].balls = setting.prior[t], signals
+            promote(sent, ranking, rows, _U(t), _U(0))
             restart(weights[0, t], rows[t], discount, cutoff)
         for s in range(signals):
             restart(weights[1, :, s], rows[states + s], discount, cutoff)
         stream, drawn = batch.seeds[run], len(draws)
-        played, stop, slack, rewritten = 0, 0, 0.0, True
+        played, stop, slack, rewritten, early = 0, 0, 0.0, True, setting.balls > 0
         batch.to_threshold[run] = batch.to_convention[run] = np.inf
         while True:
             if slack <= 0 or played == stops[stop]:
@@ -175,11 +135,15 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
                 continue
             if drawn == len(draws):
                 draw_block(stream, states, slices, setting.shift, draws)
-                drawn = 0
+                drawn, early = 0, early and not leave_urns(sent, ranking, rows, setting.balls)
             start, end = drawn, min(len(draws), drawn + stops[stop] - played)
             rank, won = -1, False
-            if setting.counting:
-                drawn, slack = _count(sent, heard, ranking, rows, draws, start, end, slack)
+            if early:
+                drawn, slack = count_by_urn(
+                    sent, heard, urns, initial, rows, draws, start, end, slack
+                )
+            elif setting.counting:
+                drawn, slack = count_by_rank(sent, heard, ranking, rows, draws, start, end, slack)
             else:
                 drawn, slack, rank, won = _play(
                     sent, heard, ranking, rows, draws, start, end, growth, slack
@@ -193,7 +157,7 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
                 sender, receiver = rows[state], rows[states + signal]
                 moved = rewrite(weights[0, state], sender, signal, won, discount, cutoff)
                 moved += rewrite(weights[1, :, signal], receiver, state, won, discount, cutoff)
-                _promote(sent, ranking, rows, state, _U(rank))
+                promote(sent, ranking, rows, state, _U(rank))
                 slack -= likeliest * moved
         for t in range(states):
             for s in range(signals):
