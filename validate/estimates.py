@@ -29,8 +29,8 @@ class Estimate(Result):
 
     >>> Estimate.from_sample([0.2, 0.4, 0.9])
     0.50 ± 0.21
-    >>> [round(end, 4) for end in Estimate.from_successes(0, 1000).interval]
-    [0.0, 0.0037]
+    >>> Estimate.from_successes(0, 1000)
+    0 (0 to 0.003682)
     """
 
     mean: Any
@@ -108,6 +108,8 @@ class Estimate(Result):
     def __repr__(self) -> str:
         if np.ndim(self.mean):
             return f"<{' x '.join(map(str, np.shape(self.mean)))} estimates>"
+        if self.stderr == 0 < self.interval[1] - self.interval[0]:  # an event that never varied
+            return "{:g} ({:.4g} to {:.4g})".format(self.mean, *self.interval)
         if not 1e-9 < self.stderr < math.inf:
             return f"{self.mean:.10g} ± {self.stderr:.2g}"
         decimals = max(1 - math.floor(math.log10(self.stderr)), 0)

@@ -92,10 +92,10 @@ def count_by_urn(
 def leave_urns(sent: Any, ranking: Any, rows: Any, most_balls: int) -> bool:
     """If an urn has more than `most_balls`, bring the ranking up to date and say so."""
     states, signals = ranking.shape
-    fullest = 0
+    fullest = _U(0)
     for t in range(states):
-        fullest = max(fullest, np.int64(rows[t].balls))
-    if fullest <= most_balls:
+        fullest = max(fullest, rows[t].balls)
+    if fullest <= _U(most_balls):
         return False
     for t in range(states):
         for rank in range(signals):

@@ -11,7 +11,6 @@ from validate.learning.draws import alias_table
 # Weights are stored in units of 1 / PAYOFF, so that the least float is far below any cutoff.
 PAYOFF = 2.0**128
 
-_TIE = 2.0**-46  # losses are sums of positive terms, so their rounding errors are relative
 _BLOCK = 512
 _BALLS_IN_ALL = 2**23
 
@@ -54,6 +53,8 @@ def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setti
     if rule.receiver:
         weights[1].T[:] = rule.receiver
     counting = bool(rule.discount == 1 and weights.min() > 1e-100)
+    # Losses are sums of positive terms, so their rounding errors are relative.
+    tie = max(game.states + game.signals, 64) * 2.0**-52
     return Setting(
         game.float_prior,
         *alias_table(game.prior),
@@ -64,7 +65,7 @@ def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setti
         float(rule.cutoff * int(PAYOFF)) * (1 - 1e-12),
         counting,
         _most_balls(game) if counting and not rule.has_matrices else 0,
-        float(1 - game.threshold) * (1 + _TIE),
+        float(1 - game.threshold) * (1 + tie),
         _least_links(game),
         np.array(stops, np.int64),
         min(stops[-1], _BLOCK),

@@ -28,7 +28,7 @@ class _Task(NamedTuple):
     parameters: dict[str, Any]
     seed: np.random.SeedSequence | None
     threads: int
-    alone: bool
+    own_bar: bool  # it ends before the sweep's progress bar first shows
 
 
 def sweep(
@@ -73,7 +73,8 @@ def sweep(
     if store and random and rng is None:
         root = _lasting_seed(store, root)
     job = store and (version("exactlearn"), fingerprint(function, code=True), root)
-    keys, values, tasks = [], [], []
+    keys, values = [], []
+    tasks: list[_Task] = []
     repeats: Counter[str] = Counter()
     for place, cell in enumerate(cells):
         items = sorted(cell.items())
@@ -84,7 +85,8 @@ def sweep(
         if values[-1] is MISSING:
             branch = int(name[:32] or "0", 16), repeats[name]
             seed = np.random.SeedSequence(root, spawn_key=branch) if random else None
-            tasks.append(_Task(place, function, cell, seed, threads, len(cells) == 1))
+            own_bar = not tasks and min(workers, len(cells)) == 1
+            tasks.append(_Task(place, function, cell, seed, threads, own_bar))
     with progress("Sweeping", len(tasks)) as show:
         for done, (place, value) in enumerate(_finished(tasks, workers), 1):
             values[place] = value
@@ -152,7 +154,7 @@ def _run(task: _Task) -> tuple[int, Any]:
     from joblib import parallel_config
 
     seeded = {} if task.seed is None else {"rng": np.random.default_rng(task.seed)}
-    hide_bars = not task.alone and threading.current_thread() is threading.main_thread()
+    hide_bars = not task.own_bar and threading.current_thread() is threading.main_thread()
     stream: Any = _NoTerminal()
     try:
         with (
