@@ -15,7 +15,7 @@ from harness import YARDSTICKS, best_seconds, print_header, report
 
 from analysis import RothErev, SignalingGame
 from validate import simulate_learning, sweep
-from validate.learning_crosscheck import compare_learning
+from validate.learning.crosscheck import compare_learning
 
 SIZES = 3, 8, 32
 

@@ -147,8 +147,8 @@ class Model(ABC):
         return np.ascontiguousarray(rows, np.int64)
 
     def _has_bad_timer(self, states: np.ndarray) -> bool:
-        timers = self.timers_of(states)
-        return bool(timers.min() < 0 or timers.max() >= len(self.moves))
+        timers = states[:, 4:].ravel()
+        return bool(timers.min(initial=1) < 1 or timers.max(initial=1) > len(self.moves))
 
     def timers_of(self, states: np.ndarray) -> np.ndarray:
         """The index in `moves` of each state's timer."""

@@ -111,9 +111,9 @@ def ask(model: Model, policy: Policy, states: np.ndarray, step: int) -> np.ndarr
         )
     if found.dtype.kind == "O":
         found = np.array([x if _is_one_number(x) else np.nan for x in found])
-    found = found.astype(float)
-    if not (is_valid := (found >= 0) & (found <= 1)).all():
-        wrong = is_valid.argmin()
+    found = found.astype(float, copy=False)
+    if not (found.min() >= 0 and found.max() <= 1):
+        wrong = ((found >= 0) & (found <= 1)).argmin()
         raise _refusal(str(found[wrong]), model.state_type(*states[wrong].tolist()), step)
     return found
 

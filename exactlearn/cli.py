@@ -17,6 +17,7 @@ from exactlearn.commands import (
     states,
     success,
     train,
+    validate,
 )
 from exactlearn_core.errors import InputError, TooLargeError
 
@@ -37,9 +38,10 @@ app.command()(success.success)
 app.command()(equilibria.equilibria)
 app.command()(learning.learning)
 app.command()(mean_field.mean_field)
-app.command()(check.check)
-app.command()(train.train)
 app.command()(simulate.simulate)
+app.command()(train.train)
+app.command()(check.check)
+app.command()(validate.validate)
 
 
 def main(arguments: list[str] | None = None) -> int:

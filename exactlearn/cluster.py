@@ -41,7 +41,7 @@ def workers_for_sweep(scheduler: str | None, jobs: int | None) -> Iterator[dict[
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'exactlearn[dask]'") from None
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     if not scheduler.strip():  # Dask would start a cluster of its own
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
     try:

@@ -1,12 +1,13 @@
 """A progress bar on stderr, for long jobs on a terminal."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 
 QUIET_SECONDS = 0.5
+_SCREEN = threading.Lock()  # one bar at a time, so jobs inside a job show none of their own
 
 
 @contextmanager
@@ -15,16 +16,32 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda done: None
         return
-    show_at = time.monotonic() + QUIET_SECONDS
+    show_at, bar, task = time.monotonic() + QUIET_SECONDS, None, None
 
-    @cache
-    def bar() -> Callable[[float], None]:
-        from rich.console import Console
-        from rich.progress import Progress
+    def report(done: float) -> None:
+        nonlocal bar, task
+        if bar is None and time.monotonic() >= show_at and _take_screen(stack):
+            from rich.console import Console
+            from rich.progress import Progress
 
-        display = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-        task = display.add_task(description, total=total)
-        return lambda done: display.update(task, completed=done)
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            task = bar.add_task(description, total=total)
+        if bar is not None and task is not None:
+            bar.update(task, completed=done)
 
     with ExitStack() as stack:
-        yield lambda done: bar()(done) if time.monotonic() >= show_at else None
+        yield report
+
+
+@contextmanager
+def no_progress() -> Iterator[None]:
+    """Show no bars, as in a worker process whose parent has one."""
+    with ExitStack() as stack:
+        _take_screen(stack)
+        yield
+
+
+def _take_screen(until: ExitStack) -> bool:
+    if is_taken := _SCREEN.acquire(blocking=False):
+        until.callback(_SCREEN.release)
+    return is_taken

@@ -10,6 +10,7 @@ from validate.control.regret import Regret, check_policy
 from validate.control.simulated import SimulatedBandit, SimulatedDetection, SimulatedPolicy
 from validate.control.simulation import simulate_policy
 from validate.control.td import Training, train_td
+from validate.crosscheck import CrossCheck, cross_check
 from validate.estimates import Estimate
 from validate.learning.simulation import SimulatedCurve, SimulatedLearning, simulate_learning
 from validate.recordings import Recording, read_recordings
@@ -17,6 +18,7 @@ from validate.sweeps.running import sweep
 
 __all__ = [
     "Comparison",
+    "CrossCheck",
     "Departure",
     "Estimate",
     "InputError",
@@ -37,6 +39,7 @@ __all__ = [
     "check_log",
     "check_policy",
     "check_sample",
+    "cross_check",
     "read_recordings",
     "simulate_learning",
     "simulate_policy",

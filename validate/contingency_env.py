@@ -13,7 +13,9 @@ from validate.control.worlds import draw_worlds
 try:
     import gymnasium
 except ImportError as error:
-    raise ImportError("the contingency environment needs the extra 'gymnasium'") from error
+    raise ImportError(
+        "the contingency environment needs Gymnasium: pip install gymnasium"
+    ) from error
 
 
 class ContingencyEnv(gymnasium.Env[np.ndarray, Any]):

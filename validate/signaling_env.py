@@ -16,7 +16,7 @@ try:
     from pettingzoo.utils import OrderEnforcingWrapper
 except ImportError as error:
     raise ImportError(
-        "the signaling environment needs PettingZoo: pip install 'exactlearn[pettingzoo]'"
+        "the signaling environment needs PettingZoo: pip install pettingzoo"
     ) from error
 
 SENDER, RECEIVER = "sender_0", "receiver_0"

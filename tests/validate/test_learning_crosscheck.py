@@ -7,7 +7,7 @@ import analysis
 from analysis import RothErev
 from analysis.learning import chain
 from validate.learning import setting
-from validate.learning_crosscheck import compare_learning
+from validate.learning.crosscheck import compare_learning
 
 LEVEL = 1e-5  # over the 50 tests, a new seed would raise a false alarm at most 1 time in 2,000
 

@@ -103,8 +103,9 @@ def _minus_entropy(log_odds: np.ndarray) -> np.ndarray:
     found = np.empty(len(log_odds))
     for i in range(len(log_odds)):
         certainty = abs(log_odds[i])
-        doubt = math.exp(-certainty) if certainty < 700 else 0.0
-        found[i] = -certainty * doubt / (1 + doubt) - math.log(1 + doubt)
+        found[i] = math.exp(-certainty) if certainty < 700 else 0.0
+    for i, doubt in enumerate(found):  # two loops, so that the calls overlap
+        found[i] = -abs(log_odds[i]) * doubt / (1 + doubt) - math.log(1 + doubt)
     return found
 
 

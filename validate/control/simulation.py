@@ -21,7 +21,7 @@ from validate.estimates import Estimate, read_rng, stream_seeds
 
 MAX_HORIZON = 10**6
 MAX_STEPS = 10**12
-_BATCH = 8192  # episodes with one random stream; their states fit a core's cache
+_BATCH = 16384  # episodes with one random stream
 
 
 def simulate_policy(

@@ -1,11 +1,9 @@
 """Running the cells of a sweep through joblib."""
 
 import inspect
-import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext, redirect_stderr
+from contextlib import nullcontext
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -13,7 +11,7 @@ import numpy as np
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
-from exactlearn_core.progress import progress
+from exactlearn_core.progress import no_progress, progress
 from exactlearn_core.workers import count_workers
 from validate.estimates import read_rng
 from validate.sweeps.cache import MISSING, Cache
@@ -137,29 +135,14 @@ def _finished(tasks: list[_Task], workers: int) -> Iterator[tuple[int, Any]]:
             yield from pool(calls[start : start + workers])
 
 
-class _NoTerminal:
-    """Stands in for stderr, so that a cell draws no progress bar over the sweep's."""
-
-    def __init__(self) -> None:
-        self._stream = sys.stderr
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def isatty(self) -> bool:
-        return False
-
-
 def _run(task: _Task) -> tuple[int, Any]:
     from joblib import parallel_config
 
     seeded = {} if task.seed is None else {"rng": np.random.default_rng(task.seed)}
-    hide_bars = not task.own_bar and threading.current_thread() is threading.main_thread()
-    stream: Any = _NoTerminal()
     try:
         with (
             parallel_config("threading", n_jobs=task.threads),
-            redirect_stderr(stream) if hide_bars else nullcontext(),
+            nullcontext() if task.own_bar else no_progress(),
         ):
             return task.place, task.function(**task.parameters, **seeded)
     except Exception as error:

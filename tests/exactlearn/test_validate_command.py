@@ -1,0 +1,49 @@
+"""Seeded. With right code, a seed fails with probability at most 0.01."""
+
+import csv
+
+import pytest
+
+from dp import contingency_terms
+from validate.control import episodes, simulation
+from validate.learning import crosscheck
+
+
+def test_everything_agrees(cli):
+    status, out, _ = cli("validate", "--csv")
+    rows = list(csv.DictReader(out.splitlines()))
+    assert (status, {row["agrees"] for row in rows}) == (0, {"True"})
+    assert len(rows) > 75
+
+
+def solver_discounts(patch):
+    right = contingency_terms.contingency_terms
+    patch.setattr(contingency_terms, "contingency_terms", lambda *a: wrong(right(*a)))
+
+    def wrong(terms):
+        return terms._replace(discount=0.999) if isinstance(terms.discount, float) else terms
+
+
+def simulator_hears_too_long(patch):
+    right = episodes.rules_of
+    patch.setattr(episodes, "rules_of", lambda *a: right(*a)._replace(self_steps=0))
+
+
+def simulator_draws_skewed_rates(patch):
+    right = simulation.draw_worlds
+
+    def wrong(*arguments):
+        worlds = right(*arguments)
+        return worlds._replace(rates=worlds.rates**1.1)
+
+    patch.setattr(simulation, "draw_worlds", wrong)
+
+
+@pytest.mark.parametrize(
+    "plant", [solver_discounts, simulator_hears_too_long, simulator_draws_skewed_rates]
+)
+def test_a_planted_fault_fails_it(cli, monkeypatch, plant):
+    monkeypatch.setattr(crosscheck, "compare_learning", lambda **_: ())  # its faults have own tests
+    plant(monkeypatch)
+    status, out, _ = cli("validate")
+    assert (status, " NO\n" in out) == (1, True)
