@@ -6,7 +6,7 @@ This plays no part in the verdict: a fault need not be on the list to be caught.
 import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -21,7 +21,9 @@ from validate.checks.verdict import RuleFit
 _MOST_ROUNDS, _MOST_CELLS = 100_000, 500_000
 _LEAST_CHANCE = 1e-9  # so that a few impossible choices do not outweigh all the others
 # In log-likelihood: the prices of naming a fault and of tuning a number.
-_NAME, _NUMBER = 3.0, 3.0
+_NAME, _NUMBER = 3.0, 5.0
+# The likelihood jumps with the cutoff, so no search would find it.
+_CUTOFFS = (0.5, 0.1, 0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-9, 1e-12, 1e-38)
 
 
 class _Known(NamedTuple):
@@ -35,7 +37,6 @@ _AFTER_PAYOFF = "discounting after adding the payoff, which equals {weight} {val
 _KNOWN = (
     _Known("discount {value:.3g}", limits=(LEAST_DISCOUNT, 1), field="discount"),
     _Known("{weight} {value:.3g}", limits=(1e-4, 1e4), field="scale"),
-    _Known("a cutoff near {value:.1g}", limits=(1e-8, 0.5), field="cutoff"),
     _Known("discounting every row, not only the one used", Fault.EVERY_ROW),
     _Known("discounting only the chosen entry", Fault.CHOSEN_ONLY),
     _Known("discounting only the entries not chosen", Fault.OTHERS_ONLY),
@@ -68,7 +69,7 @@ class _Suspect:
     def __init__(self, player: Player, counted: np.ndarray, rule: Model, rounds: int) -> None:
         self.player = dataclasses.replace(player, moves=player.moves.first(rounds))
         self.counted, self.rule = counted[:rounds], rule
-        self.base = self._log_likelihood(rule)
+        self._values = {rule: self._log_likelihood(rule)}
         _, _, excess, variance = self.patterns(rule).cells.sum(axis=0).T
         scores = excess / np.sqrt(variance + 1)
         self.favoured, self.oddest = int(scores.argmax()), int(abs(scores).argmax())
@@ -80,7 +81,9 @@ class _Suspect:
         )
 
     def gain(self, model: Model) -> float:
-        return self._log_likelihood(model) - self.base
+        if model not in self._values:
+            self._values[model] = self._log_likelihood(model)
+        return self._values[model] - self._values[self.rule]
 
     def patterns(self, model: Model) -> Patterns:
         patterns = Patterns(self.player)
@@ -102,8 +105,8 @@ class _Suspect:
         return _with(model, known.field, math.exp(best.x))
 
 
-def _with(model: Model, field: str, value: float) -> Model:
-    return Model(**model._asdict() | {field: value})
+def _with(model: Model, field: str, value: Any) -> Model:
+    return model._replace(**{field: value})
 
 
 def likely_fault(evidence: Evidence, rule: RothErev, fit: RuleFit, level: float) -> str | None:
@@ -164,6 +167,8 @@ def _accounts(suspects: Sequence[_Suspect], rule: RothErev, fit: RuleFit) -> Ite
     ]
     if own.discount >= LEAST_DISCOUNT:
         fixed.append((_Known(_AFTER_PAYOFF, field="scale"), own._replace(scale=1 / own.discount)))
+    if 0 < own.discount < 1:
+        fixed += [(_Known(f"a cutoff near {c:g}"), own._replace(cutoff=c)) for c in _CUTOFFS]
     for known, model in fixed:
         for group in [*([suspect] for suspect in suspects), suspects]:
             yield account(group, model, _NAME, worded(known, model))

@@ -18,6 +18,7 @@ _WON, _LOST = (
     ["0", "false", "no", "incorrect", "failure"],
 )
 _REWARDS = dict.fromkeys(_LOST, 0) | dict.fromkeys(_WON, 1)
+_UNSEEN = "<unseen>"
 _LABELS_SHOWN = 6
 _ROWS_TO_EXPECT_A_MATCH = 10
 
@@ -80,6 +81,7 @@ def _seen(table: Table, column: str) -> list[str]:
 
 
 def _listed(labels: list[str]) -> str:
+    labels = sorted(labels, key=_UNSEEN.__eq__)
     shown = [label if label.isprintable() else repr(label) for label in labels[:_LABELS_SHOWN]]
     return f"({', '.join(shown + ['...'] * (len(labels) > _LABELS_SHOWN))})"
 
@@ -113,7 +115,10 @@ def _labels(table: Table, columns: tuple[str, ...], count: int | None, ordered: 
             f"{table.name} shows only {len(labels):,} of {count:,} {noun}s, so they cannot be "
             "matched to the starting weights"
         )
-    return labels + [f"<unseen {i + 1}>" for i in range(count - len(labels))]
+    # Putting the unseen labels last would make the first ones seem to be favoured.
+    places = np.sort(np.random.default_rng(0).choice(count, len(labels), replace=False))
+    placed = dict(zip(places.tolist(), labels, strict=True))
+    return [placed.get(i, _UNSEEN) for i in range(count)]
 
 
 def _refuse_near_twins(table: Table, columns: tuple[str, ...], labels: list[str]) -> None:

@@ -71,7 +71,7 @@ def replay(moves: Moves, model: Model) -> Iterator[Stretch]:
     weights, visited = np.empty_like(moves.start), np.full(situations, -1)
     misses, in_doubt = np.zeros(situations, np.int64), np.zeros(situations, bool)
     for first in range(0, count, size):
-        stretch = Stretch(first, *(part[: count - first] for part in buffers))  # type: ignore[arg-type]
+        stretch = Stretch(first, *(part[: count - first] for part in buffers))
         _replay(moves, model, stretch, weights, visited, misses, in_doubt)
         yield stretch
 
