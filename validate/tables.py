@@ -188,9 +188,18 @@ def _open(path: StrPath, wanted: _Wanted) -> tuple[str, tuple[list[str], Iterato
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name}: {cause}") from error
-    filled = ((n, line) for n, line in lines if line.lstrip()[:1] not in "#")
-    parsed = ((n, _parse(line.rstrip(), name, n)) for n, line in filled)
-    return "line", _from_records(parsed, wanted, name, "line")
+    return "line", _from_records(chain.from_iterable(_parsed(lines, name)), wanted, name, "line")
+
+
+def _parsed(lines: Iterator[tuple[int, str]], name: str) -> Iterator[Iterable[tuple[int, Any]]]:
+    """Many lines are parsed as one array, which is several times faster, unless that fails."""
+    while batch := list(islice(lines, _BATCH)):
+        numbers, texts = zip(*batch, strict=True)
+        try:
+            yield list(zip(numbers, json.loads(f"[{','.join(texts)}]"), strict=True))
+        except ValueError:
+            stripped = zip(numbers, map(str.strip, texts), strict=True)
+            yield [(n, _parse(text, name, n)) for n, text in stripped if text[:1] not in "#"]
 
 
 def _parse(text: str, name: str, first_line: int) -> Any:

@@ -9,19 +9,26 @@ to date only when it is paid, so nothing underflows, and a choice costs the same
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactlearn_core.compiled import kernel
+from exactlearn_core.compiled import inlined, kernel
 from validate.checks.plays import Moves
 
 Floats = NDArray[np.float64]
 
 _ROUNDS_AT_ONCE = 2**21
-_AGES = np.arange(256)
-_RUN, _PAID_AT, _WEIGHT, _MEAN_AGE, _AGE_VARIANCE, _INITIAL_SHARE = range(6)
+_TABULATED_AGES = 256
+_LEAST_LOGARITHM = -300.0  # of a power of the discount: denormal numbers are slow
+# A weight as it was when last paid. Time is the number of uses of its row.
+_ENTRY = np.dtype(
+    [(name, np.int64) for name in ("run", "uses", "paid_at")]
+    + [(name, np.float64) for name in ("first_weight", "weight", "initial_share")]
+    + [(name, np.float64) for name in ("mean_age", "age_variance")],
+    align=True,
+)
 
 
 class Slope(NamedTuple):
@@ -48,14 +55,13 @@ class Likelihood:
         log_discount, scale = float(point[0]), math.exp(point[1])
         start = self.moves.start
         # The row's total is kept as one more weight, which every success pays.
-        first_weights = scale * np.column_stack([start, start.sum(axis=1)])
-        powers = np.exp(np.maximum(log_discount * _AGES, -500))
-        entries, uses = np.zeros((*first_weights.shape, 6)), np.zeros(len(start))
+        entries = np.zeros((len(start), start.shape[1] + 1), _ENTRY)
+        entries["first_weight"] = scale * np.column_stack([start, start.sum(axis=1)])
+        powers = np.exp(np.maximum(log_discount * np.arange(_TABULATED_AGES), _LEAST_LOGARITHM))
         sums, count = np.zeros(6), len(self.counted)
         for first in range(0, count, _ROUNDS_AT_ONCE):
             span = first, min(first + _ROUNDS_AT_ONCE, count)
-            state = first_weights, powers, entries, uses
-            sums += _sums(self.moves, self.counted, span, log_discount, derivatives, state)
+            sums += _sums(self.moves, self.counted, span, log_discount, derivatives, powers, entries)
         return sums
 
 
@@ -65,6 +71,31 @@ def slope(likelihoods: Sequence[Likelihood], point: Floats) -> Slope:
     return Slope(float(sums[0]), sums[1:3], sums[[3, 4, 4, 5]].reshape(2, 2))
 
 
+@inlined
+def _renew(entry: Any, run: int) -> None:
+    if entry.run != run:
+        entry.run, entry.weight, entry.initial_share = run, entry.first_weight, 1.0
+        entry.paid_at = entry.mean_age = entry.age_variance = entry.uses = 0
+
+
+@inlined
+def _pay(entry: Any, now: int, left: float, derivatives: bool) -> None:
+    """Add 1 to what is `left` of the entry's weight."""
+    if derivatives:
+        new = 1 / (left + 1)
+        old, mean = left * new, entry.mean_age + (now - entry.paid_at)
+        entry.mean_age = old * mean
+        entry.age_variance = old * (entry.age_variance + new * mean * mean)
+        entry.initial_share = old * entry.initial_share if entry.initial_share > 1e-60 else 0.0
+    entry.weight, entry.paid_at = left + 1, now
+
+
+@inlined
+def _curvatures(entry: Any) -> tuple[float, float, float]:
+    share = entry.initial_share
+    return entry.age_variance, share * (entry.paid_at - entry.mean_age), share * (1 - share)
+
+
 @kernel
 def _sums(
     moves: Moves,
@@ -72,59 +103,47 @@ def _sums(
     span: tuple[int, int],
     log_discount: float,
     derivatives: bool,
-    state: tuple[Floats, Floats, Floats, Floats],
+    powers: Floats,
+    entries: NDArray[Any],
 ) -> tuple[float, float, float, float, float, float]:
+    """The value, and its derivatives by d (log discount) and w (log initial weight)."""
     _, rounds, situations, choices, payoffs, _, _ = moves
-    first_weights, powers, entries, uses = state
-    total = np.uint32(first_weights.shape[1] - 1)
-    value = ages = d = w = dd = dw = ww = 0.0
-    product = 1.0
+    options = entries.shape[1] - 1
+    value = d = w = dd = dw = ww = 0.0
+    product, ages = 1.0, 0
     for t in range(span[0], span[1]):
-        row, choice, run = np.uint32(situations[t]), np.uint32(choices[t]), t - rounds[t] + 1
-        if entries[row, total, _RUN] != run:
-            uses[row] = 0
-        for j in (choice, total):
-            if entries[row, j, _RUN] != run:
-                entries[row, j, _RUN], entries[row, j, _WEIGHT] = run, first_weights[row, j]
-                entries[row, j, _PAID_AT] = entries[row, j, _MEAN_AGE] = 0
-                entries[row, j, _AGE_VARIANCE], entries[row, j, _INITIAL_SHARE] = 0, 1
-        now = uses[row]
-        uses[row] = now + 1
+        i = np.uint64(t)  # Numba checks a signed index for wrapping around
+        row, run = np.uint32(situations[i]), t - rounds[i] + 1
+        chosen, total = entries[row, np.uint32(choices[i])], entries[row, np.uint32(options)]
+        _renew(chosen, run)
+        _renew(total, run)
+        total.uses += 1
 
-        if counted[t] and entries[row, choice, _WEIGHT] > 0:
-            product *= entries[row, choice, _WEIGHT] / entries[row, total, _WEIGHT]
-            ages += entries[row, total, _PAID_AT] - entries[row, choice, _PAID_AT]
+        if counted[i] and chosen.weight > 0:
+            product *= chosen.weight / total.weight
+            ages += total.paid_at - chosen.paid_at
             if not 1e-50 < product < 1e50:
                 value, product = value + math.log(product), 1.0
             if derivatives:
-                for j, sign in ((choice, 1.0), (total, -1.0)):
-                    mean, share = entries[row, j, _MEAN_AGE], entries[row, j, _INITIAL_SHARE]
-                    d += sign * mean
-                    w += sign * share
-                    dd += sign * entries[row, j, _AGE_VARIANCE]
-                    dw += sign * share * (entries[row, j, _PAID_AT] - mean)
-                    ww += sign * share * (1 - share)
-        elif counted[t] and entries[row, total, _WEIGHT] == 0:
-            value -= math.log(total)
+                d += chosen.mean_age - total.mean_age
+                w += chosen.initial_share - total.initial_share
+                top, bottom = _curvatures(chosen), _curvatures(total)
+                dd += top[0] - bottom[0]
+                dw += top[1] - bottom[1]
+                ww += top[2] - bottom[2]
+        elif counted[i] and total.weight == 0:
+            value -= math.log(options)
 
-        if payoffs[t]:
-            for j in (choice, total):
-                age = now + 1 - entries[row, j, _PAID_AT]
-                if age < len(powers):
-                    left = entries[row, j, _WEIGHT] * powers[np.uint32(age)]
-                else:
-                    left = entries[row, j, _WEIGHT] * math.exp(max(log_discount * age, -500))
-                entries[row, j, _WEIGHT], entries[row, j, _PAID_AT] = left + 1, now + 1
-                if derivatives:
-                    new = 1 / (left + 1)
-                    old, mean = left * new, entries[row, j, _MEAN_AGE] + age
-                    variance, share = (
-                        entries[row, j, _AGE_VARIANCE],
-                        entries[row, j, _INITIAL_SHARE],
-                    )
-                    entries[row, j, _MEAN_AGE] = old * mean
-                    entries[row, j, _AGE_VARIANCE] = old * (variance + new * mean * mean)
-                    entries[row, j, _INITIAL_SHARE] = old * share if share > 1e-60 else 0.0
+        if payoffs[i]:
+            now = total.uses
+            age, total_age = np.uint64(now - chosen.paid_at), np.uint64(now - total.paid_at)
+            if age < _TABULATED_AGES:  # the total was paid at least as recently
+                kept, total_kept = powers[age], powers[total_age]
+            else:
+                kept = math.exp(max(log_discount * age, _LEAST_LOGARITHM))
+                total_kept = math.exp(max(log_discount * total_age, _LEAST_LOGARITHM))
+            _pay(chosen, now, chosen.weight * kept, derivatives)
+            _pay(total, now, total.weight * total_kept, derivatives)
     return value + math.log(product) + ages * log_discount, d + ages, w, dd, dw, ww
 
 
