@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,11 +19,14 @@ from numpy.typing import NDArray
 from exactlearn_core.cells import read_cells
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
+from exactlearn_core.limits import require_memory
 
 # Rows are turned into columns a few at a time, so that the garbage collector never sees many.
 _BATCH = 256
 _MOST_ROWS_ABOVE_HEADER = 1000
-_JSON = re.compile(r'(\s*#.*\n)*\s*(?P<array>\[\s*)?\{\s*"')
+_MEMORY_A_BYTE = 10
+_JSON = re.compile(r'(\s*(#|//).*\n)*\s*(?P<array>\[\s*)?\{\s*"')
+_GROUPED = re.compile(r"[1-9]\d{0,2}([, ']\d{3})+")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 # The line numbers of some rows, and their cells by column.
@@ -107,7 +111,8 @@ def read_table(
         required: The header is the first row with these names, in any case and spacing.
         optional: Further names.
         columns: The user's own names, such as ``{"state": "target"}``.
-        numeric: The names to read as numbers. The others are labels, and 1.0 is the label 1.
+        numeric: The names to read as numbers, where 1,000 is a thousand. The others are labels,
+            equal if they differ only in spacing or Unicode form. 1.0 is the label 1.
 
     >>> table = read_table({"Target": ["red", "NA"]}, ["state"], columns={"state": "target"})
     >>> table.label("state", 1), table.place(1)
@@ -177,7 +182,8 @@ def _open(path: StrPath, wanted: _Wanted) -> tuple[str, tuple[list[str], Iterato
     try:
         # A pipe can be read only once, so it is taken for a text table.
         with file.open("rb") if file.is_file() else io.BytesIO() as stream:
-            start = stream.read(2**16)
+            start, size = stream.read(2**16), stream.seek(0, os.SEEK_END)
+        require_memory(f"reading {name}", _MEMORY_A_BYTE * size, "split it into smaller files")
         encoding = json.detect_encoding(start)
         if not (match := _JSON.match(start.decode(encoding, errors="ignore"))):
             return "line", _from_cells(path, wanted, name)
@@ -199,7 +205,10 @@ def _parsed(lines: Iterator[tuple[int, str]], name: str) -> Iterator[Iterable[tu
             yield list(zip(numbers, json.loads(f"[{','.join(texts)}]"), strict=True))
         except ValueError:
             stripped = zip(numbers, map(str.strip, texts), strict=True)
-            yield [(n, _parse(text, name, n)) for n, text in stripped if text[:1] not in "#"]
+            filled = (
+                (n, text) for n, text in stripped if text and not text.startswith(("#", "//"))
+            )
+            yield [(n, _parse(text, name, n)) for n, text in filled]
 
 
 def _parse(text: str, name: str, first_line: int) -> Any:
@@ -340,7 +349,7 @@ def _labelled(values: Iterable[Any], codes: NDArray[np.int32]) -> Column:
 
 
 def _label(value: Any) -> str:
-    text = str(value).strip()
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
     if not isinstance(value, str) and text in ("None", "nan", "<NA>", "NaT"):
         return ""
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
@@ -356,7 +365,8 @@ def _numbers(values: Any) -> NDArray[np.float64]:
 
 
 def _number(value: Any) -> float:
-    return float(_label(value) or "nan")
+    text = _label(value) or "nan"
+    return float(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text)
 
 
 def _fails(read: Callable[[Any], object], value: Any) -> bool:

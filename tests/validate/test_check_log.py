@@ -120,6 +120,8 @@ def changed(row, **cells):
         (changed(5, state=0, action=1, reward=1), "line 7: reward 1 contradicts state '0'"),
         (changed(5, reward=-1), "line 7: reward is '-1'"),
         (changed(50, signal="01"), "line 52: '01' and '1' both occur"),
+        (changed(50, signal="1."), r"line 52: '1' and '1\.' both occur"),
+        (changed(0, run="n/a")[:50], "line 3: round 1 of run '0' is missing"),
         (relabelled("abc", "xXy"), "'X' and 'x' both occur"),
         (FRAME.assign(action="go" + FRAME["action"].astype(str)), "no action .* label of a state"),
         (FRAME.assign(state=1, action=1), "only one state"),

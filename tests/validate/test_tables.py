@@ -7,7 +7,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from validate import InputError
+from validate import InputError, TooLargeError
 from validate.tables import read_table
 
 RECORDS = [
@@ -44,6 +44,7 @@ def assert_clean(table):
         ("x, STEP ,Action,He ard,y\n,1,listen,1.0\n,2.0,NA\n,3,=é,0,7,,\n", [2, 3, 4]),
         (CLEAN.replace("NA", "action,heard,step\nNA"), [2, 4, 5]),
         (LINES, [1, 2, 3]),
+        ("// note\n" + LINES, [2, 3, 4]),
         (('# note\n{"seed": 1}\n\n' + LINES).replace("\n", "\r\n").encode("utf-16"), [4, 5, 6]),
         (json.dumps(RECORDS, indent=1).encode("utf-8-sig"), [1, 2, 3]),
     ],
@@ -126,6 +127,19 @@ def test_refusals_name_the_cause(tmp_path, content, columns, message):
 def test_other_sources_are_refused(source, message):
     with pytest.raises(InputError, match=message):
         read(source)
+
+
+def test_a_file_too_large_for_the_memory_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("exactlearn_core.limits.available_memory", lambda: 10**7)
+    with pytest.raises(TooLargeError, match="split it"):
+        read(CLEAN * 10**5, tmp_path)
+
+
+def test_spellings_that_look_alike_are_one_label(tmp_path):
+    content = 'action,heard,step\né a,1,999\ne\u0301\xa0a,\uff11,"1,000"\né  a,1.0,1\xa0001\n'
+    table = read(content, tmp_path)
+    assert [column.labels for column in table.text.values()] == [["é a"], ["1"]]
+    assert table.numbers["step"].tolist() == [999, 1000, 1001]
 
 
 def test_meanings_and_empty_cells(tmp_path):

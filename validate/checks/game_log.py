@@ -18,6 +18,7 @@ _WON, _LOST = (
     ["0", "false", "no", "incorrect", "failure"],
 )
 _REWARDS = dict.fromkeys(_LOST, 0) | dict.fromkeys(_WON, 1)
+_SLIPS = re.compile(r"^0+(?=\d+$)|(?<=\w)\.$")  # leading zeros and a full stop
 _UNSEEN = "<unseen>"
 _LABELS_SHOWN = 6
 _ROWS_TO_EXPECT_A_MATCH = 10
@@ -125,7 +126,7 @@ def _refuse_near_twins(table: Table, columns: tuple[str, ...], labels: list[str]
     """Labels such as Red and red may be one thing or two, and the verdict depends on which."""
     spellings: dict[str, str] = {}
     for label in labels:
-        twin = spellings.setdefault(re.sub(r"^0+(?=\d+$)", "", label.casefold()), label)
+        twin = spellings.setdefault(_SLIPS.sub("", label.casefold()), label)
         if twin != label:
             row = max(_first_row(table, columns, each) for each in (twin, label))
             raise table.error(
@@ -170,11 +171,17 @@ def _runs(table: Table) -> tuple[NDArray[np.intp], Indices]:
     if (odd := (numbers != np.floor(numbers)) | (numbers < 0) | np.isinf(numbers)).any():
         row = int(odd.argmax())
         raise table.error(row, f"round must be a whole number from 0 or 1, not {numbers[row]:g}")
-    order = np.lexsort((numbers, runs))
     first = min(numbers.min(), 1)
-    wrong = numbers[order] != rounds + first
-    # One counter may also number the rounds of all the runs.
-    if wrong.any() and not np.array_equal(np.sort(numbers), first + np.arange(len(numbers))):
+    # Where no round is missing, each row's place is known without sorting.
+    places = (np.cumsum(lengths) - lengths)[runs] + np.minimum(numbers - first, lengths[runs] - 1)
+    order = np.full(len(table), -1)
+    order[places.astype(np.intp)] = np.arange(len(table))
+    if order.min() >= 0 and np.array_equal(numbers[order], rounds + first):
+        return order, rounds
+    order = np.lexsort((numbers, runs))
+    # One counter may also number the rounds of all the runs. A run of one round is then a typo.
+    if lengths.min() == 1 or not np.array_equal(np.sort(numbers), first + np.arange(len(numbers))):
+        wrong = numbers[order] != rounds + first
         raise _broken_run(table, order, int(wrong.argmax()), rounds + int(first))
     return order, rounds
 

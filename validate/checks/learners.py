@@ -22,7 +22,7 @@ from validate.checks.verdict import Verdict, counted, read_level
 _SHORT_ROUNDS_IN_ALL, _ROUNDS_A_SITUATION = 72_000, 10
 _MOST_ROUNDS, _BYTES_A_ROUND = 2**31 - 1, 48
 _ROUNDS_AT_ONCE = 2**14
-_EXACT_ROUNDS, _MOST_EXACT_PATHS = 3, 20_000
+_EXACT_ROUNDS, _MOST_EXACT_PATHS, _MOST_EXACT_CELLS = 3, 20_000, 1024
 
 
 class Learner(Protocol):
@@ -242,9 +242,9 @@ def against_exact_law(plays: Plays, game: SignalingGame, rule: RothErev) -> Iter
 def _exact_success_rates(game: SignalingGame, rule: RothErev) -> NDArray[np.float64]:
     """For as many rounds as take a fraction of a second."""
     cells = game.states * game.signals
+    if cells > _MOST_EXACT_CELLS:
+        return np.empty(0)
     if len(set(game.prior)) == 1 and not rule.has_matrices and cells <= 256:
         cells = min(cells, 9)  # paths that differ only in their labels are followed once
     rounds = min(int(math.log(_MOST_EXACT_PATHS, 2 * cells)), _EXACT_ROUNDS)
-    if not rounds:
-        return np.empty(0)
     return expected_learning(game, rule, rounds, exact=True).curve.success_rate.astype(np.float64)

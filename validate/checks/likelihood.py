@@ -61,7 +61,9 @@ class Likelihood:
         sums, count = np.zeros(6), len(self.counted)
         for first in range(0, count, _ROUNDS_AT_ONCE):
             span = first, min(first + _ROUNDS_AT_ONCE, count)
-            sums += _sums(self.moves, self.counted, span, log_discount, derivatives, powers, entries)
+            sums += _sums(
+                self.moves, self.counted, span, log_discount, derivatives, powers, entries
+            )
         return sums
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from exactlearn_core.errors import InputError, TooLargeError
 Indices = NDArray[np.int32]
 
 MOST_CELLS = 10**6
-_WEIGHT_RANGE = 1e100
+_WEIGHT_RANGE = Fraction(10**100)
 
 
 class Moves(NamedTuple):
