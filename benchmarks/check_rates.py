@@ -8,12 +8,13 @@ naming of the fault, which do not affect it.
 
 import re
 import sys
+from collections.abc import Iterator
 
 import numpy as np
-from compiled_learner import make_log, play
+from compiled_learner import Kind, make_log, play
 
 from analysis import RothErev, SignalingGame
-from tests.validate.plain_learners import FAULTS, Switches
+from tests.validate.plain_learners import FAULTS, Switches, plain
 from validate import Outcome, check_learner, check_log, check_sample
 from validate.checks import learners
 from validate.checks.evidence import Evidence, weigh
@@ -35,53 +36,65 @@ def header(*cells: str) -> None:
     print("|---" * len(cells) + "|")
 
 
-def evidence_of(plays: Plays, game: SignalingGame, rule: RothErev) -> Evidence:
-    return weigh(plays, rule, learners.against_exact_law(plays, game, rule))
-
-
 def rule_for(maker: type) -> RothErev:
     return RothErev(0 if maker is Switches else 0.9)
 
 
+def evidence_by_seed(
+    makers: tuple[type, type],
+    rule: RothErev,
+    seeds: int,
+    game: SignalingGame = GAME,
+    batches: list[tuple[int, int]] = BATCHES,
+) -> Iterator[Evidence]:
+    """What `check_learner` would find for each seed, from compiled copies of the learners."""
+    shape, sender = (game.states, game.signals), makers[0]
+    kinds = tuple(Kind.__members__.get(maker.__name__, Kind.Plain) for maker in makers)
+    settings = np.full(shape, sender.initial_weight), float(sender.discount), kinds
+    for seed in range(seeds):
+        lengths, states, streams = learners.deal(game, batches, np.random.default_rng(seed))
+        choices = play(lengths, states, *settings, *streams)
+        if seed == 0:
+            original = learners.play(makers, game, batches, np.random.default_rng(seed))
+            np.testing.assert_array_equal(choices, (original.signals, original.actions))
+        plays = Plays(rounds_of(lengths), states, *choices, *map(range, shape), str)
+        yield weigh(plays, rule, learners.against_exact_law(plays, game, rule))
+
+
 def alarms(seeds: int = 1000) -> None:
     header("design", "discount", f"failed of {seeds:,}", "inconclusive", "seeds with skips")
+    short_of_signals = SignalingGame(3, signals=2)
     designs = {
         "defaults, 3 states": (GAME, BATCHES),
-        "one run of 40,000 rounds, 3 states, 2 signals": (
-            SignalingGame(3, signals=2),
-            [(1, 40_000)],
-        ),
+        "one run of 40,000 rounds, 3 states, 2 signals": (short_of_signals, [(1, 40_000)]),
     }
-    for name, (game, batches) in designs.items():
+    for name, design in designs.items():
         for discount in (0, 0.5, 0.9, 1):
-            rule, shape = RothErev(discount), (game.states, game.signals)
+            makers = (plain(discount=discount),) * 2
             failed = undecided = skipped = 0
-            for seed in range(seeds):
-                lengths, states, streams = learners.deal(game, batches, np.random.default_rng(seed))
-                choices = play(lengths, states, shape, float(discount), *streams)
-                plays = Plays(rounds_of(lengths), states, *choices, *map(range, shape), str)
-                evidence = evidence_of(plays, game, rule)
+            for evidence in evidence_by_seed(makers, RothErev(discount), seeds, *design):
                 failed += evidence.p_value <= LEVEL
                 undecided += evidence.p_value > LEVEL and bool(evidence.not_ruled_out(LEVEL))
-                skipped += evidence.tested < 2 * len(states)
+                skipped += evidence.tested < 2 * sum(runs * rounds for runs, rounds in design[1])
             row(name, discount, failed, undecided, f"{skipped:,}")
 
 
 def power(seeds: int = 100) -> None:
     header("fault", f"caught of {seeds}", "largest p-value")
-    for name, (sender, receiver, _) in FAULTS.items():
-        rngs = map(np.random.default_rng, range(seeds))
-        played = (learners.play((sender, receiver), GAME, BATCHES, rng) for rng in rngs)
-        p = np.array([evidence_of(plays, GAME, rule_for(sender)).p_value for plays in played])
-        row(name, np.sum(p <= LEVEL), f"{p.max():.0e}" if p.max() > 1e-300 else "< 1e-300")
+    for name, (sender, receiver, known) in FAULTS.items():
+        if known:
+            found = evidence_by_seed((sender, receiver), rule_for(sender), seeds)
+            p = np.array([evidence.p_value for evidence in found])
+            row(name, np.sum(p <= LEVEL), f"{p.max():.0e}" if p.max() > 1e-300 else "< 1e-300")
 
 
 def naming(seeds: int = 10) -> None:
-    header("fault", f"named rightly, or called unknown, of {seeds}")
+    header("fault", f"caught of {seeds}", "named rightly, or called unknown")
     for name, (sender, receiver, words) in FAULTS.items():
         rule, pattern = rule_for(sender), f"in {words}" if words else "none known"
-        verdicts = (check_learner(sender, GAME, rule, receiver, rng=seed) for seed in range(seeds))
-        row(name, sum(bool(re.match(pattern, v.likely_fault or "none known")) for v in verdicts))
+        verdicts = [check_learner(sender, GAME, rule, receiver, rng=seed) for seed in range(seeds)]
+        caught = [v.likely_fault or "none known" for v in verdicts if v.outcome is Outcome.FAILED]
+        row(name, len(caught), sum(bool(re.match(pattern, fault)) for fault in caught))
 
 
 def coverage(seeds: int = 1000) -> None:

@@ -148,11 +148,11 @@ def told_the_answer():
             seen[0] = situation
             return super().choose(situation)
 
-    class Receiver(Plain):
+    class Told(Plain):
         def learn(self, situation, choice, payoff):
             super().learn(situation, seen[0], 1)
 
-    return Sender, Receiver
+    return Sender, Told
 
 
 # The sender's maker, the receiver's, and how the verdict should name the fault, if it is known.

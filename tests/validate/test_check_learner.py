@@ -154,7 +154,7 @@ def test_numpy_integers_are_choices():
     assert check_learner(Numpy, GAME, RULE, **QUICK)
 
 
-@pytest.mark.parametrize("choice", [3, -1, 1.0, "1", None, Fraction(1), np.array([1, 2])])
+@pytest.mark.parametrize("choice", [3, -1, 1.0, True, "1", None, Fraction(1), np.array([1, 2])])
 def test_an_invalid_choice_names_the_round(choice):
     class Invalid(Plain):
         calls = 0

@@ -218,7 +218,7 @@ def _option(choice: Any, options: int) -> int:
         option = operator.index(choice)
     except TypeError:
         option = -1
-    if not 0 <= option < options:
+    if isinstance(choice, bool) or not 0 <= option < options:
         raise _NoOptionError(f"returned {choice!r:.60}, not an integer from 0 to {options - 1}")
     return int(option)
 
