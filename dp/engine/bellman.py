@@ -8,14 +8,16 @@ Memory holds the *worth* of arriving in each state: its reward plus its discount
 An action that observes nothing has one outcome, whose worth is its Q, less any price.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba.extending import overload
 
-from dp.engine.lanes import Lanes, exceeds, load, load_term, maximum, minimum, store
-from dp.engine.lookup import first_place, row_length, timer_ranges
-from dp.engine.plan import Plan, Shelf
+from dp.engine.lanes import Lanes, load, load_term, maximum, store
+from dp.engine.lookup import timer_ranges
+from dp.engine.memory import Cells, Desk, locate
+from dp.engine.outputs import Outputs, keep, keeper_for
+from dp.engine.plan import Plan
 from dp.engine.rows import (
     FAILURE_A,
     FAILURE_B,
@@ -25,46 +27,9 @@ from dp.engine.rows import (
     REWARD,
     SUCCESS_A,
     SUCCESS_B,
-    UNIT,
     Terms,
 )
 from exactlearn_core.compiled import bare_kernel, inlined
-
-
-class Outputs(NamedTuple):
-    """What a solve keeps."""
-
-    policy: np.ndarray  # [restart is better, advance is better; as many as are kept][block]
-    policy_shelf: Shelf
-    values: np.ndarray  # [Q_advance, Q_restart][block x 8]
-    values_shelf: Shelf
-    values_left: int  # values are kept for the states with this many steps left
-    tolerance: Any  # actions whose values are relatively closer than this are tied
-    forbidden: Any  # a Q below all others
-
-
-class Desk(NamedTuple):
-    """What belongs to one worker."""
-
-    rows: np.ndarray  # the terms of one row of cells
-    scratch: int  # where its three scratch planes start in memory
-
-
-class _Cells(NamedTuple):
-    """One row of count cells, and where the rows of clock 0 would lie in memory.
-
-    Each clock lies one set of rows before the last: all timers' in scratch, one in a slab.
-    """
-
-    n_a: int
-    n_b: int
-    s_b: int
-    row: int  # the length of a row
-    row_a: int  # the same at n_a + 1
-    scratch: int
-    scratch_a: int  # at n_a + 1
-    slab: int  # until it is overwritten, it holds the worth after a failure on b
-    slab_success: int
 
 
 def solve_tile(
@@ -105,7 +70,7 @@ def _solve_cells(
     stop = min(plan.clocks[n_a, 1], last_clock + 1)
     if first >= stop:
         return
-    rows, cells = desk.rows, _locate(plan, memory, desk, n_a, n_b, s_b, first)
+    rows, cells = desk.rows, locate(plan, memory, desk, n_a, n_b, s_b, first)
     _write_terms(terms, rows, n_a, n_b, s_b)
     decides = len(outputs.policy) > 0
     for clock in range(stop - 1, first - 1, -1):
@@ -121,7 +86,7 @@ def _solve_cells(
 
 
 @inlined
-def _finish(plan: Plan, memory: np.ndarray, rows: np.ndarray, cells: _Cells, clock: int) -> None:
+def _finish(plan: Plan, memory: np.ndarray, rows: np.ndarray, cells: Cells, clock: int) -> None:
     """With no steps left, a state's worth is its reward."""
     timers, row = plan.chain.timers, cells.row
     has_slab = plan.timers[cells.n_a, clock, 3] == timers
@@ -140,7 +105,7 @@ def _back_up(
     memory: np.ndarray,
     outputs: Outputs,
     rows: np.ndarray,
-    cells: _Cells,
+    cells: Cells,
     clock: int,
     keeps: tuple[bool, bool],
 ) -> None:
@@ -153,21 +118,21 @@ def _back_up(
     slab, after_b_success = cells.slab - clock * row, cells.slab_success - clock * row
     first_restart = now + chain.first_restart * row
     silent_start, silent_stop, start, stop = timer_ranges(plan, cells.n_a, clock)
-    # Results lie in the order of the rows in scratch, so one offset relates the two.
-    shelved = _shelf_offsets(plan, outputs, cells, clock, now + silent_start * row)
 
     # Timers that advance in silence.
+    keeper = keeper_for(plan, terms, outputs, rows, cells, clock, keeps, now + silent_start * row)
     for timer in range(silent_start, silent_stop):
         for s in range(0, row, LANES):
             own = now + timer * row + s
             advance = load(memory, after_silence + (timer + 1) * row + s)
             restart = load(memory, after_silence + s) - load_term(rows, PRICE, s)
-            rival = restart if own >= first_restart else minimum(restart, outputs.forbidden)
-            store(memory, own, load_term(rows, REWARD, s) + discount * maximum(advance, rival))
-            _keep(outputs, keeps, shelved, own, advance, rival, terms, rows, cells, s)
+            may_restart = own >= first_restart
+            best = maximum(advance, restart) if may_restart else advance
+            store(memory, own, load_term(rows, REWARD, s) + discount * best)
+            keep(outputs, keeper, own, s, (advance, restart), may_restart)
 
     unvisited = silent_start + start - silent_stop
-    shelved = _shelf_offsets(plan, outputs, cells, clock, now + unvisited * row)
+    keeper = keeper_for(plan, terms, outputs, rows, cells, clock, keeps, now + unvisited * row)
     for s in range(0, row, LANES):
         reward = load_term(rows, REWARD, s)
         on_a = load_term(rows, FAILURE_A, s), load_term(rows, SUCCESS_A, s)
@@ -180,9 +145,10 @@ def _back_up(
         own, failure = now + start * row + s, after_a + (start + 1) * row_a + s
         while own < now + min(stop, last) * row:
             advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
-            rival = restart if own >= first_restart else minimum(restart, outputs.forbidden)
-            store(memory, own, reward + discount * maximum(advance, rival))
-            _keep(outputs, keeps, shelved, own, advance, rival, terms, rows, cells, s)
+            may_restart = own >= first_restart
+            best = maximum(advance, restart) if may_restart else advance
+            store(memory, own, reward + discount * best)
+            keep(outputs, keeper, own, s, (advance, restart), may_restart)
             own, failure = own + row, failure + row_a
 
         # The last timer advances by a bit on b.
@@ -192,7 +158,7 @@ def _back_up(
             worth = reward + discount * maximum(advance, restart)
             store(memory, own, worth)
             store(memory, slab + s, worth)
-            _keep(outputs, keeps, shelved, own, advance, restart, terms, rows, cells, s)
+            keep(outputs, keeper, own, s, (advance, restart), True)
 
 
 @inlined
@@ -203,72 +169,6 @@ def _expect(
     if payoff is not None:
         if_success = if_success + payoff
     return weights[0] * if_failure + weights[1] * if_success
-
-
-@inlined
-def _keep(
-    outputs: Outputs,
-    keeps: tuple[bool, bool],
-    shelved: tuple[int, int],
-    own: int,
-    advance: Lanes,
-    restart: Lanes,
-    terms: Terms,
-    rows: np.ndarray,
-    cells: _Cells,
-    s: int,
-) -> None:
-    """Shelve the decisions and the values of eight states, as far as `keeps` asks for them."""
-    if keeps[0]:
-        block = np.uintp(shelved[0] + own) // np.uintp(LANES)  # unsigned divides and indexes faster
-        unpadded = 255 >> max(s + LANES - 1 - cells.n_a, 0)
-        # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
-        margin = outputs.tolerance * abs(restart)
-        outputs.policy[0, block] = exceeds(restart - margin, advance) & unpadded
-        if len(outputs.policy) > 1:
-            outputs.policy[1, block] = exceeds(advance, restart + margin) & unpadded
-    if keeps[1]:
-        unit = load_term(rows, UNIT, s)
-        store(outputs.values, (0, shelved[1] + own), advance / terms.lift * unit)
-        store(outputs.values, (1, shelved[1] + own), restart / terms.lift * unit)
-
-
-@inlined
-def _shelf_offsets(
-    plan: Plan, outputs: Outputs, cells: _Cells, clock: int, first_row: int
-) -> tuple[int, int]:
-    n_a, n_b, s_b = cells.n_a, cells.n_b, cells.s_b
-    return (
-        first_place(plan, outputs.policy_shelf, n_a, n_b, s_b, clock) - first_row,
-        first_place(plan, outputs.values_shelf, n_a, n_b, s_b, clock) - first_row,
-    )
-
-
-@inlined
-def _locate(
-    plan: Plan, memory: np.ndarray, desk: Desk, n_a: int, n_b: int, s_b: int, first_clock: int
-) -> _Cells:
-    last_clock, row = plan.horizon - n_b, row_length(n_a)
-    slab_clock = plan.clocks[n_a, 2]
-    origin = (slab_clock - 1) * row
-    slab = slab_success = plan.slab_end[s_b, n_a] + origin
-    if plan.mirrored and 2 * s_b == n_b:
-        # A success here leaves the solved half. Its worths are those of a failure, reversed.
-        slab_success = desk.scratch + 3 * plan.scratch_size + origin
-        for clock in range(max(first_clock, slab_clock), min(last_clock, plan.clocks[n_a, 3])):
-            for s in range(n_a + 1):
-                memory[slab_success - clock * row + s] = memory[slab - clock * row + n_a - s]
-    elif n_b < plan.horizon:
-        slab_success = plan.slab_end[s_b + 1, n_a] + origin
-    scratch = desk.scratch + _scratch_origin(plan, n_a, last_clock)
-    scratch_a = desk.scratch + _scratch_origin(plan, n_a + 1, last_clock)
-    return _Cells(n_a, n_b, s_b, row, row_length(n_a + 1), scratch, scratch_a, slab, slab_success)
-
-
-@inlined
-def _scratch_origin(plan: Plan, n_a: int, last_clock: int) -> Any:
-    clocks = min(plan.clocks[n_a, 1], last_clock + 1)
-    return n_a % 2 * plan.scratch_size + clocks * plan.chain.timers * row_length(n_a)
 
 
 def _write_terms(terms: Terms, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:

@@ -9,6 +9,8 @@ import numpy as np
 
 from dp.engine import bellman, lookup
 from dp.engine.chain import Chain
+from dp.engine.memory import Desk
+from dp.engine.outputs import Outputs
 from dp.engine.phases import Phases
 from dp.engine.pipeline import Pipeline, useful_workers
 from dp.engine.plan import Plan, Shelf, make_plan, make_shelf
@@ -105,21 +107,20 @@ class Job:
         workers = 1 if self.exact else useful_workers(phases, workers)
         values_left = 0 if self.timer is None else self.depth
         values_shelf = make_shelf(phases, plan, max(values_left, 1), values_left)
-        outputs = bellman.Outputs(
+        outputs = Outputs(
             policy=np.zeros((self.bits, self.policy_shelf.blocks), np.uint8),
             policy_shelf=self.policy_shelf,
             values=np.zeros((2, values_shelf.blocks * LANES), kind),
             values_shelf=values_shelf,
             values_left=values_left,
             tolerance=number(TIE_TOLERANCE, self.exact),
-            forbidden=number(-(2**1023), self.exact),
         )
         slabs, scratch = int(plan.slab_end[-1, 0]), 3 * plan.scratch_size
         memory = aligned_zeros((slabs + workers * scratch + LANES,), kind)
         terms = self.model.terms(self.root, self.horizon, self.exact)
         solve_tile = bellman.solve_tile if self.exact else bellman.compiled_solve_tile
         desks = [
-            bellman.Desk(aligned_zeros((TERMS * width(self.horizon),), kind), slabs + i * scratch)
+            Desk(aligned_zeros((TERMS * width(self.horizon),), kind), slabs + i * scratch)
             for i in range(workers)
         ]
         Pipeline(phases, workers, _EXACT_SLOWDOWN if self.exact else 1).run(

@@ -66,7 +66,7 @@ class Pipeline:
                 return None
             area = self._tile_work / max(self._work[top], 1)
             room = self._nodes[top] / (3 * self._workers) if self._workers > 1 else math.inf
-            levels = max(int(min(math.sqrt(area), room, top + 1, 8)), 1)
+            levels = max(int(min(math.sqrt(area), room, top + 1, 16)), 1)
             self._next_level -= levels
             return top, levels, max(int(min(area / levels, room)), 1)
 

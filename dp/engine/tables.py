@@ -31,8 +31,9 @@ def beta_table(prior: Beta, horizon: int, exact: bool) -> np.ndarray:
     )
     table[:, MANTISSA] = number(1, exact)
     n, s = np.nonzero(np.tri(horizon + 1, dtype=bool))
-    up, down, total = (_rising(x, horizon, exact) for x in (alpha, beta, alpha + beta))
-    up, down, total = up[:, s], down[:, n - s], total[:, n]
+    up = _rising(alpha, horizon, exact).take(s, axis=1)
+    down = _rising(beta, horizon, exact).take(n - s, axis=1)
+    total = _rising(alpha + beta, horizon, exact).take(n, axis=1)
     table[n, P_FAILURE, s] = down[0] / total[0]
     table[n, P_SUCCESS, s] = up[0] / total[0]
     table[n, MANTISSA, s] = up[1] * down[1] / total[1]
