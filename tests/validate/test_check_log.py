@@ -7,6 +7,7 @@ import pytest
 import xlsxwriter
 
 from analysis import RothErev, SignalingGame
+from exactlearn.cli import main
 from tests.validate.plain_learners import Plain, Switches, logged
 from validate import InputError, Outcome, check_log
 
@@ -159,6 +160,13 @@ def test_the_command_prints_json_and_csv(saved, cli):
     assert rows[0] == list(document["departures"][0])
     assert len(rows) == len(document["departures"]) + 1
     assert not any(cell.startswith("=") for row in rows for cell in row)
+
+
+def test_labels_that_the_output_cannot_encode(saved, monkeypatch):
+    monkeypatch.setattr("sys.stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["check", str(saved(relabelled("abc", "キブマ"))), "--discount=0.9"]) == 0
+    output.seek(0)
+    assert "\\u30ad" in output.read()
 
 
 def test_an_inconclusive_log_does_not_exit_as_a_pass(saved, cli):
