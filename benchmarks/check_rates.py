@@ -18,7 +18,8 @@ from tests.validate.plain_learners import FAULTS, Switches, plain
 from validate import Outcome, check_learner, check_log, check_sample
 from validate.checks import learners
 from validate.checks.evidence import Evidence, weigh
-from validate.checks.plays import Plays, rounds_of
+from validate.checks.plays import Plays
+from validate.runs import rounds_of
 
 LEVEL = 0.01
 GAME = SignalingGame(3)

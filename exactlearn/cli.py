@@ -1,5 +1,6 @@
 """The `exactlearn` command: its subcommands, and how errors end it."""
 
+import io
 import sys
 
 import typer
@@ -47,6 +48,8 @@ app.command()(validate.validate)
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(app(arguments or ["--help"], "exactlearn", standalone_mode=False) or 0)
     except (InputError, TooLargeError) as error:

@@ -24,28 +24,32 @@ _COMMENT = re.compile(
 )
 
 
-def read_cells(path: StrPath) -> Iterator[Row]:
+def read_cells(path: StrPath, *, commented_header: bool = False) -> Iterator[Row]:
     """Yield the rows of a text table or of a workbook's first sheet with a table, lazily.
 
     The content decides the format, not the name. Cells are stripped, and empty rows and ``#``
     comments are left out. No row is taken for a header, so titles come as rows of their own,
-    and rows may differ in length.
+    and rows may differ in length. With `commented_header`, the last ``#`` line at the top of a
+    text is a row, as `numpy.savetxt` writes its header.
     """
     try:
         content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    read = _workbook_rows if content.startswith(_WORKBOOK_SIGNATURES) else _text_rows
-    return read(content, path)
+    if content.startswith(_WORKBOOK_SIGNATURES):
+        return _workbook_rows(content, path)
+    return _text_rows(content, path, commented_header)
 
 
-def _text_rows(content: bytes, path: StrPath) -> Iterator[Row]:
+def _text_rows(content: bytes, path: StrPath, commented_header: bool) -> Iterator[Row]:
     from charset_normalizer import from_bytes
 
     # The threshold is out of reach, because a table of codes looks like noise and is still text.
     decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path} is neither a text table nor a workbook; save it as CSV in UTF-8")
+    if commented_header:
+        text = re.sub(r"\A((?:#.*\n)*)#", r"\1", text)
     start = 0  # the line on which the row being read began; 0 between rows
 
     def lines() -> Iterator[str]:

@@ -18,6 +18,12 @@ def natural(label: str) -> tuple[list[Any], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], label
 
 
+def rounds_of(lengths: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Each entry's place in its run, for runs of these lengths."""
+    starts = np.cumsum(lengths) - lengths
+    return (np.arange(lengths.sum()) - np.repeat(starts, lengths)).astype(np.int32)
+
+
 def order_runs(table: Table, counter: str, at_stake: str) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """The rows by the columns `run` and `counter`, if it has them, and each one's place in its run.
 
@@ -32,9 +38,7 @@ def order_runs(table: Table, counter: str, at_stake: str) -> tuple[NDArray[np.in
         labels, codes = table.text["run"]
         runs = np.argsort(sorted(range(len(labels)), key=lambda i: natural(labels[i])))[codes]
     lengths = np.bincount(runs)
-    places = (np.arange(len(table)) - np.repeat(lengths.cumsum() - lengths, lengths)).astype(
-        np.int32
-    )
+    places = rounds_of(lengths)
     if counter not in table:
         return np.argsort(runs, kind="stable"), places
     numbers = table.numbers[counter]
@@ -43,12 +47,17 @@ def order_runs(table: Table, counter: str, at_stake: str) -> tuple[NDArray[np.in
         raise table.error(
             row, f"{counter} must be a whole number from 0 or 1, not {numbers[row]:g}"
         )
-    order = np.lexsort((numbers, runs))
     first = int(min(numbers.min(), 1))
-    wrong = numbers[order] != places + first
-    # One counter may also number the rows of all the runs.
-    if wrong.any() and not np.array_equal(np.sort(numbers), first + np.arange(len(numbers))):
-        entry = int(wrong.argmax())
+    # Where none is missing, each row's place is known without sorting.
+    due = (lengths.cumsum() - lengths)[runs] + np.minimum(numbers - first, lengths[runs] - 1)
+    order = np.full(len(table), -1)
+    order[due.astype(np.intp)] = np.arange(len(table))
+    if order.min() >= 0 and np.array_equal(numbers[order], places + first):
+        return order, places
+    order = np.lexsort((numbers, runs))
+    # One counter may also number the rows of all the runs. A run of one row is then a typo.
+    if lengths.min() == 1 or not np.array_equal(np.sort(numbers), first + np.arange(len(numbers))):
+        entry = int(np.argmax(numbers[order] != places + first))
         raise _broken_run(table, counter, order, entry, int(places[entry]) + first, unknown)
     return order, places
 

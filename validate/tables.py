@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactlearn_core.cells import read_cells
+from exactlearn_core.cells import Row, read_cells
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
 from exactlearn_core.limits import require_memory
@@ -27,6 +27,7 @@ _MOST_ROWS_ABOVE_HEADER = 1000
 _MEMORY_A_BYTE = 10
 _JSON = re.compile(r'(\s*(#|//).*\n)*\s*(?P<array>\[\s*)?\{\s*"')
 _GROUPED = re.compile(r"[1-9]\d{0,2}([, ']\d{3})+")
+_SCIENTIFIC = re.compile(r"-?\d\.\d+e\+0\d")  # as numpy.savetxt writes a whole number
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 # The line numbers of some rows, and their cells by column.
@@ -219,17 +220,22 @@ def _parse(text: str, name: str, first_line: int) -> Any:
         raise InputError(f"{name}, line {line}: not valid JSON ({error.msg})") from error
 
 
-def _from_cells(path: StrPath, wanted: _Wanted, name: str) -> tuple[list[str], Iterator[_Batch]]:
-    rows = read_cells(path)
+def _find_header(path: StrPath, wanted: _Wanted, name: str) -> tuple[list[str], Iterator[Row]]:
+    """The header and the rows below it; or the row that comes nearest to being one."""
     above: list[list[str]] = []
-    for _, header in islice(rows, _MOST_ROWS_ABOVE_HEADER):
-        if not wanted.missing(header):
-            break
-        above.append(header)
-    else:
-        if not above:
-            raise InputError(f"{name} is empty")
-        header = min(above, key=lambda row: (len(wanted.missing(row)), -sum(map(bool, row))))
+    for commented in (False, True) if Path(path).expanduser().is_file() else (False,):
+        rows = read_cells(path, commented_header=commented)
+        for _, header in islice(rows, _MOST_ROWS_ABOVE_HEADER):
+            if not wanted.missing(header):
+                return header, rows
+            above.append(header)
+    if not above:
+        raise InputError(f"{name} is empty")
+    return min(above, key=lambda row: (len(wanted.missing(row)), -sum(map(bool, row)))), rows
+
+
+def _from_cells(path: StrPath, wanted: _Wanted, name: str) -> tuple[list[str], Iterator[_Batch]]:
+    header, rows = _find_header(path, wanted, name)
     places, width, names = wanted.positions(header, name), len(header), set(header) - {""}
     picks = list(map(itemgetter, places.values()))
 
@@ -352,6 +358,8 @@ def _label(value: Any) -> str:
     text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
     if not isinstance(value, str) and text in ("None", "nan", "<NA>", "NaT"):
         return ""
+    if _SCIENTIFIC.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 

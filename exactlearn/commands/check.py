@@ -1,7 +1,5 @@
 """`exactlearn check`: test a log of signaling games against a Roth-Erev rule."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -60,8 +58,6 @@ def check(
     rule = chosen_rule(discount, initial_weight, cutoff, sender, receiver)
     columns = chosen_columns(column)
     verdict = check_log(log, rule, columns=columns, signals=signals, states=states, level=level)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's letters
-        sys.stdout.reconfigure(errors="backslashreplace")
     if form is Format.JSON:
         print_json(verdict)
     elif form is Format.CSV:

@@ -97,6 +97,8 @@ def test_a_recording_is_replayed(detect, tmp_path):
     "content",
     [
         CLEAN.replace(",", "\t"),
+        "# as numpy.savetxt writes it\n# "
+        + CLEAN.replace("listen", "0.000000000000000000e+00").replace("vocalize", "1.0e+00"),
         CLEAN.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "# robot 7\nMonday's session\n\n" + CLEAN.replace("action,heard", " Action , HEARD"),

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlearn_core.errors import InputError
-from validate.checks.plays import Indices, Plays, rounds_of
+from validate.checks.plays import Indices, Plays
 from validate.checks.verdict import counted
+from validate.runs import natural, order_runs
 from validate.tables import Table, read_table
 
 _UNKNOWN = ", so the weights after it are unknown"
@@ -39,9 +40,8 @@ def read_game_log(
     table = read_table(
         source, required, ("run", "round", "reward"), columns=columns, numeric=["round"]
     )
-    for column in (*required, "run", "round"):
-        if column in table:
-            table.require_filled(column, _UNKNOWN)
+    for column in required:
+        table.require_filled(column, _UNKNOWN)
     seen_states, seen_actions = (set(_seen(table, column)) for column in ("state", "action"))
     if seen_states.isdisjoint(seen_actions) and len(table) >= _ROWS_TO_EXPECT_A_MATCH:
         raise InputError(
@@ -56,7 +56,7 @@ def read_game_log(
     signal = _indices(table, "signal", signal_labels)
     if "reward" in table:
         _require_rewards(table, state == action)
-    order, rounds = _runs(table)
+    order, rounds = order_runs(table, "round", "weights")
     plays = Plays(
         rounds,
         state[order],
@@ -87,17 +87,10 @@ def _listed(labels: list[str]) -> str:
     return f"({', '.join(shown + ['...'] * (len(labels) > _LABELS_SHOWN))})"
 
 
-def _natural(label: str) -> tuple[list[Any], str]:
-    if re.fullmatch(r"-\d{1,18}", label):
-        return ["", int(label)], label
-    parts = re.split(r"(\d{1,18})", label.casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], label
-
-
 def _labels(table: Table, columns: tuple[str, ...], count: int | None, ordered: bool) -> list[str]:
     """Sorted, with numbers by their size, and filled up to `count`."""
     noun = columns[0]
-    labels = sorted({label for column in columns for label in _seen(table, column)}, key=_natural)
+    labels = sorted({label for column in columns for label in _seen(table, column)}, key=natural)
     if count is None:
         _refuse_near_twins(table, columns, labels)
         return labels
@@ -156,45 +149,3 @@ def _require_rewards(table: Table, won: NDArray[np.bool_]) -> None:
         reward, state, action = (table.label(name, row) for name in ("reward", "state", "action"))
         cause = f"reward {reward} contradicts state {state!r} and action {action!r}"
         raise table.error(row, cause + _UNKNOWN)
-
-
-def _runs(table: Table) -> tuple[NDArray[np.intp], Indices]:
-    """The rows by run and round, and the round of each from 0."""
-    runs = np.zeros(len(table), np.int32)
-    if "run" in table:
-        runs = _indices(table, "run", sorted(_seen(table, "run"), key=_natural))
-    lengths = np.bincount(runs)
-    rounds = rounds_of(lengths)
-    if "round" not in table:
-        return np.argsort(runs, kind="stable"), rounds
-    numbers = table.numbers["round"]
-    if (odd := (numbers != np.floor(numbers)) | (numbers < 0) | np.isinf(numbers)).any():
-        row = int(odd.argmax())
-        raise table.error(row, f"round must be a whole number from 0 or 1, not {numbers[row]:g}")
-    first = min(numbers.min(), 1)
-    # Where no round is missing, each row's place is known without sorting.
-    places = (np.cumsum(lengths) - lengths)[runs] + np.minimum(numbers - first, lengths[runs] - 1)
-    order = np.full(len(table), -1)
-    order[places.astype(np.intp)] = np.arange(len(table))
-    if order.min() >= 0 and np.array_equal(numbers[order], rounds + first):
-        return order, rounds
-    order = np.lexsort((numbers, runs))
-    # One counter may also number the rounds of all the runs. A run of one round is then a typo.
-    if lengths.min() == 1 or not np.array_equal(np.sort(numbers), first + np.arange(len(numbers))):
-        wrong = numbers[order] != rounds + first
-        raise _broken_run(table, order, int(wrong.argmax()), rounds + int(first))
-    return order, rounds
-
-
-def _broken_run(table: Table, order: NDArray[np.intp], entry: int, due: Indices) -> InputError:
-    row = int(order[entry])
-    number = int(table.numbers["round"][row])
-    run = f" of run {table.label('run', row)!r}" if "run" in table else ""
-    if number > due[entry]:
-        return table.error(
-            row, f"round {due[entry]}{run} is missing before round {number}{_UNKNOWN}"
-        )
-    twice = f"round {number}{run} is also on {table.place(int(order[entry - 1]))}"
-    return table.error(
-        row, f"{twice}; name the column that tells runs apart with --column run=NAME"
-    )

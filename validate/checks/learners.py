@@ -16,8 +16,9 @@ from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.progress import progress
 from validate.checks.counts import Finding, describe_count, log_evidence, mixture
-from validate.checks.plays import Indices, Plays, require_checkable, rounds_of, starting_weights
+from validate.checks.plays import Indices, Plays, require_checkable, starting_weights
 from validate.checks.verdict import Verdict, counted, read_level
+from validate.runs import rounds_of
 
 _SHORT_ROUNDS_IN_ALL, _ROUNDS_A_SITUATION = 72_000, 10
 _MOST_ROUNDS, _BYTES_A_ROUND = 2**31 - 1, 48

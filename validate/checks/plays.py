@@ -66,12 +66,6 @@ class Plays:
         return [sender, receiver] if len(signals) > 1 else [receiver]
 
 
-def rounds_of(lengths: NDArray[np.int64]) -> Indices:
-    """The round of each entry, for runs of these lengths."""
-    starts = np.cumsum(lengths) - lengths
-    return (np.arange(lengths.sum()) - np.repeat(starts, lengths)).astype(np.int32)
-
-
 def require_checkable(rule: object) -> None:
     if not isinstance(rule, RothErev):
         raise InputError(f"rule must be a RothErev, not {rule!r}")
