@@ -23,7 +23,7 @@ class Answer(NamedTuple):
 @lru_cache(maxsize=2**16)
 def answer(model: Model, state: Any, steps_left: int, exact: bool = False) -> Answer:
     """Solve from one state."""
-    solution = _run(Job.from_state(model, state, steps_left, exact=exact))
+    solution = _run(Job.from_state(model, state, steps_left, keeps_policy=False, exact=exact))
     return Answer(solution.probability(state, steps_left), solution.root_values())
 
 

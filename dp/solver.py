@@ -50,7 +50,8 @@ def solve_start(
     """`optimal_value`, with the optimal first action."""
     job, workers = _admit(model, horizon, exact, n_jobs, keeps_policy=False)
     solution = job.run(workers)
-    return Start(max(solution.root_values()), model.action_type(solution.root_action()))
+    first_action = model.action_type(int(solution.probability(model.start, job.horizon)))
+    return Start(max(solution.root_values()), first_action)
 
 
 def solve(

@@ -53,8 +53,9 @@ def load(path: StrPath) -> Controller:
     Raises:
         InputError: If it is missing, truncated, edited, of a newer format, or no controller.
     """
+    source = Path(path).expanduser()
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with source.open("rb") as file:
             return _rebuild(*_read_checked(file))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error

@@ -27,7 +27,7 @@ _MOST_ROWS_ABOVE_HEADER = 1000
 _MEMORY_A_BYTE = 10
 _JSON = re.compile(r'(\s*(#|//).*\n)*\s*(?P<array>\[\s*)?\{\s*"')
 _GROUPED = re.compile(r"[1-9]\d{0,2}([, ']\d{3})+")
-_SCIENTIFIC = re.compile(r"-?\d\.\d+e\+0\d")  # as numpy.savetxt writes a whole number
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+0\d")  # as savetxt and Excel write whole numbers
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 # The line numbers of some rows, and their cells by column.
@@ -87,7 +87,9 @@ class Table:
         Another label is refused, or becomes -1 in a row that is not `needed`.
         """
         labels, codes = self.text[column]
-        values = np.array([meanings.get(label.casefold(), -1) for label in labels], np.int64)[codes]
+        values = np.array(
+            [meanings.get(label.casefold().rstrip("."), -1) for label in labels], np.int64
+        )[codes]
         unknown = values < 0 if needed is None else (values < 0) & needed
         if unknown.any():
             row = int(unknown.argmax())

@@ -72,14 +72,13 @@ def _solve_cells(
         return
     rows, cells = desk.rows, locate(plan, memory, desk, n_a, n_b, s_b, first)
     _write_terms(terms, rows, n_a, n_b, s_b)
-    decides = len(outputs.policy) > 0
     for clock in range(stop - 1, first - 1, -1):
-        # Constant flags compile to a loop for each case, with no tests inside.
+        # Whether to keep decisions and values. As constants, they compile to a loop for each case.
         if clock == last_clock:
             _finish(plan, memory, rows, cells, clock)
         elif clock == last_clock - outputs.values_left:
-            _back_up(plan, terms, memory, outputs, rows, cells, clock, (decides, True))
-        elif decides:
+            _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, True))
+        elif outputs.keeps_policy:
             _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, False))
         else:
             _back_up(plan, terms, memory, outputs, rows, cells, clock, (False, False))

@@ -36,7 +36,7 @@ class Job:
         timer: The timer at which it starts, or None to cover every state that has at least the
             root's counts and, with its steps left, fits the horizon.
         depth: Only states with at most this many steps left are solved.
-        keeps_policy: Whether decisions are kept.
+        keeps_policy: Whether to keep all decisions, or those with `depth` steps left.
         value_only: Whether only the optimal value matters, so that useless moves can be left out.
     """
 
@@ -66,16 +66,19 @@ class Job:
 
     @cached_property
     def policy_shelf(self) -> Shelf:
-        return make_shelf(self.phases, self.plan, 1, self.depth)
+        return make_shelf(
+            self.phases, self.plan, 1 if self.keeps_policy else self.depth, self.depth
+        )
 
     @property
     def bits(self) -> int:
         """How many bits are kept for each state."""
-        return self.keeps_policy * (1 + self.model.splits_ties)
+        return 1 + self.model.splits_ties
 
     def bytes_needed(self, workers: int) -> float:
         working = self.phases.working_bytes(useful_workers(self.phases, workers))
-        return working * (_EXACT_SIZE if self.exact else 1) + self.bits * self.phases.total_work / 8
+        policy = self.keeps_policy * self.bits * self.phases.total_work / 8
+        return working * (_EXACT_SIZE if self.exact else 1) + policy
 
     def require_room(self, workers: int, name: str = "horizon", spare: float = 0) -> None:
         """Refuse a job that is too large, naming the horizon that would fit."""
@@ -110,6 +113,7 @@ class Job:
         outputs = Outputs(
             policy=np.zeros((self.bits, self.policy_shelf.blocks), np.uint8),
             policy_shelf=self.policy_shelf,
+            keeps_policy=self.keeps_policy,
             values=np.zeros((2, values_shelf.blocks * LANES), kind),
             values_shelf=values_shelf,
             values_left=values_left,
@@ -160,11 +164,6 @@ class Solution:
         place = lookup.place_of(self.job.plan, self.values_shelf, state, state, self.job.depth)
         zero, one = self._values_at(np.array([place]), np.array([self.job.timer]))[0].tolist()
         return zero, one
-
-    def root_action(self) -> int:
-        """The optimal action at the root, for a job that kept no policy."""
-        zero, one = self.root_values()
-        return int(one - zero > TIE_TOLERANCE * max(abs(zero), abs(one)))
 
     def action_values(self, states: np.ndarray) -> np.ndarray:
         """The two actions' values for each row, all with `depth` steps left."""

@@ -21,6 +21,7 @@ class Outputs(NamedTuple):
 
     policy: np.ndarray  # [restart is better, advance is better; as many as are kept][block]
     policy_shelf: Shelf
+    keeps_policy: bool  # or only the decisions that go with the values
     values: np.ndarray  # [Q_advance, Q_restart][block x 8]
     values_shelf: Shelf
     values_left: int  # values are kept for the states with this many steps left
