@@ -1,5 +1,6 @@
 """The exact law of a policy's run, step by step. Nothing is sampled or pruned."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,10 +12,11 @@ from dp.model import EVENTS, Model
 from dp.protocol import Policy, ask
 from dp.recall import Recalls, unpack
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.limits import require_memory
+from exactlearn_core.limits import ALWAYS_FITS, format_bytes, memory_budget, require_memory
 from exactlearn_core.progress import progress
 
 MAX_HORIZON = 10_000
+_STEPS_TO_SEE_GROWTH, _HOPELESS = 30, 10
 _BYTES_PER_NODE, _BYTES_PER_CELL, _BYTES_PER_RECALL = 60, 350, 600
 
 
@@ -60,6 +62,7 @@ def walk(
     recalls = Recalls.at_start(model, events, horizon)
     layer = Layer(np.zeros(1, np.int64), np.arange(2), np.zeros(1, np.int32), np.ones(1))
     cells = model.cells(unpack(layer.cells))
+    sizes: list[int] = []
     with progress(f"Evaluating {horizon} steps", horizon**4) as report:
         for step in range(horizon):
             job, remedy = f"step {step + 1} of this evaluation", f"horizon {step} would fit"
@@ -69,7 +72,9 @@ def walk(
 
             branches = 2 * int(np.count_nonzero(asks_one) + np.count_nonzero(asks_one < 1))
             room = min(branches, 5 * len(layer.cells) * len(next_recalls.timers))
-            require_memory(job, room * _BYTES_PER_NODE + len(layer.cells) * _BYTES_PER_CELL, remedy)
+            sizes.append(room * _BYTES_PER_NODE + len(layer.cells) * _BYTES_PER_CELL)
+            require_memory(job, sizes[-1], remedy)
+            _refuse_if_hopeless(sizes, horizon)
             by_event = np.ones((len(EVENTS), len(layer.cells)))
             by_event[:-1] = cells.chances() if chances is None else chances[:, None]
             after, flows = advance(layer, asks_one, by_event, following, room)
@@ -79,6 +84,21 @@ def walk(
             yield Step(flows, law, model, layer, recalls, asks_one)
             layer, recalls = after, next_recalls
             report((step + 1) ** 4)
+
+
+def _refuse_if_hopeless(sizes: list[int], horizon: int) -> None:
+    """Refuse early what would fill the memory many times over, if it went on growing as it has."""
+    if (steps := len(sizes)) < _STEPS_TO_SEE_GROWTH or sizes[-1] < 10**6:
+        return
+    power = min(math.log2(sizes[-1] / sizes[steps // 2 - 1]), 4)  # there are only four counts
+    projected = sizes[-1] * (horizon / steps) ** power
+    if projected > _HOPELESS * ALWAYS_FITS and projected > _HOPELESS * (budget := memory_budget()):
+        raise TooLargeError(
+            f"at its growth so far, this evaluation would need about {format_bytes(projected)} of "
+            f"memory and {format_bytes(budget)} is available; a horizon near "
+            f"{int(steps * (budget / sizes[-1]) ** (1 / power))} may fit, or use "
+            "validate.simulate_policy"
+        )
 
 
 def _decide(

@@ -8,6 +8,7 @@ import numpy as np
 
 from dp.contingency import Contingency
 from dp.detector import Detector
+from dp.policies import Lookahead
 from dp.protocol import PolicyLike, policy_for
 from exactlearn_core.errors import InputError
 from exactlearn_core.progress import progress
@@ -15,6 +16,8 @@ from exactlearn_core.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_NAMES = {"listen": 0, "vocalize": 1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +57,7 @@ def replay(
     heard: Sequence[Any] | np.ndarray,
     rng: int | np.random.Generator | None = None,
 ) -> Replay:
-    """Run a `Detector` over recorded actions and sounds.
+    """Run a `Detector` over recorded actions (0 and 1, or their names) and sounds.
 
     >>> import dp
     >>> replay(Contingency(), dp.Periodic(4), [0, 1, 0], [0, None, 1]).posterior.round(3)
@@ -66,13 +69,22 @@ def replay(
         raise InputError(
             f"actions and heard need an entry for each step, not {len(actions)} and {len(heard)}"
         )
-    detector = Detector(model, policy_for(model, policy, len(actions)), rng)
+    policy = policy_for(model, policy, len(actions))
+    # A look-ahead ignores the step, so it is asked afterwards about all states, which share solves.
+    asks_later = isinstance(policy, Lookahead)
+    detector = Detector(model, policy, rng)
+    actions = [_NAMES.get(a.lower(), a) if isinstance(a, str) else a for a in actions]
     advised, posterior = np.empty(len(actions), np.int8), np.empty(len(actions))
     states = np.empty((len(actions), len(model.start)), np.int64)
     with progress("Replaying", len(actions)) as report:
         for step, (action, sound) in enumerate(zip(actions, heard, strict=True)):
-            advised[step] = detector.act()
+            advised[step] = 0 if asks_later else detector.act()
             detector.observe(action, sound)
             states[step], posterior[step] = detector.state, detector.posterior
             report(step)
+    if asks_later:
+        before = np.vstack([model.start, states[:-1]])
+        advised[:] = (
+            policy.probabilities(before, 0) * model.move_table[model.timers_of(before), 1, 0]
+        )
     return Replay(np.array(actions, np.int8), advised, states, posterior, model)

@@ -1,18 +1,19 @@
 """Optimal decisions and values in any state, by solving from there."""
 
+import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dp.engine.job import Job, Solution
+from dp.engine.job import EXACT_SLOWDOWN, MAX_HORIZON, Job, Solution
 from dp.model import Model
 from exactlearn_core.workers import count_workers
 
 # What it costs to set up a solve, as a number of backups.
 _SETUP_WORK = 1e6
 _MAX_SHARED_BYTES = 2**28
-_MAX_SHARED_HORIZON = 400
+_MAX_SPREAD = 400
 
 
 class Answer(NamedTuple):
@@ -39,20 +40,31 @@ def probabilities(
     if len(states) <= 1:
         rows = map(tuple, states.tolist())
         return np.array([answer(model, row, steps_left, exact).probability for row in rows])
+    shared, work = _shared_job(model, states, steps_left, exact)
+    if work > 2 * _SETUP_WORK:
+        widest = states[:, np.ptp(states[:, :4], axis=0).argmax()]
+        halves = np.array_split(widest.argsort(), 2)
+        # Halving pays where the states lie along a path or far apart, not where they fill a region.
+        in_halves = sum(_shared_job(model, states[half], steps_left, exact)[1] for half in halves)
+        is_better = in_halves < 0.7 * work or work > len(states) * _SETUP_WORK * steps_left
+        if widest.min() < widest.max() and (is_better or math.isinf(work)):
+            found = np.empty(len(states))
+            for half in halves:
+                found[half] = probabilities(model, states[half], steps_left, exact)
+            return found
+    return _run(shared).probabilities(states, steps_left)
+
+
+def _shared_job(
+    model: Model, states: np.ndarray, steps_left: int, exact: bool
+) -> tuple[Job, float]:
+    """One solve that covers all `states`, and its work; infinite if it is out of the question."""
     root = tuple(int(column.min()) for column in states[:, :4].T)
     spread = int((states[:, :4] @ np.ones(4, int)).max()) - sum(root)
-    if spread + steps_left <= _MAX_SHARED_HORIZON:
-        shared = Job(model, root, None, spread + steps_left, steps_left, exact=exact)
-        alone = Job.from_state(model, states[0].tolist(), steps_left).phases.total_work
-        work_alone = len(states) * (alone + (0 if exact else _SETUP_WORK))
-        if shared.bytes_needed(1) <= _MAX_SHARED_BYTES and shared.phases.total_work <= work_alone:
-            return _run(shared).probabilities(states, steps_left)
-    distinct, inverse = np.unique(states, axis=0, return_inverse=True)
-    order = distinct[:, np.ptp(distinct, axis=0).argmax()].argsort()
-    found = np.empty(len(distinct))
-    for half in np.array_split(order, 2):
-        found[half] = probabilities(model, distinct[half], steps_left, exact)
-    return found[inverse.ravel()]
+    job = Job(model, root, None, spread + steps_left, steps_left, exact=exact)
+    if spread > _MAX_SPREAD or job.horizon > MAX_HORIZON or job.bytes_needed(1) > _MAX_SHARED_BYTES:
+        return job, math.inf
+    return job, job.phases.total_work * (EXACT_SLOWDOWN if exact else 1)
 
 
 def _run(job: Job) -> Solution:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -25,8 +26,20 @@ from exactlearn_core.errors import InputError, TooLargeError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print("exactlearn", version("exactlearn"))
+        raise typer.Exit
+
+
 @app.callback()
-def overview() -> None:
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Exact answers where researchers now simulate."""
 
 
@@ -51,9 +64,13 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(app(arguments or ["--help"], "exactlearn", standalone_mode=False) or 0)
-    except (InputError, TooLargeError) as error:
+        status = int(app(arguments or ["--help"], "exactlearn", standalone_mode=False) or 0)
+        sys.stdout.flush()
+        return status
+    except (InputError, TooLargeError, OSError) as error:
         cause = str(error)
+    except MemoryError:
+        cause = "the memory ran out; try a smaller job"
     except typer.TyperException as error:
         cause = error.format_message()
     print("error:", *cause.split(), file=sys.stderr)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,15 +9,20 @@ import typer
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational
 
+# 50,100 may as well be two numbers, so it is not read as one.
+_GROUPED = re.compile(r"\d{1,3}(,\d{3}){2,}|\d{1,3},000")
+_LIST_HINT = "; for several, repeat the option"
+
 
 def parse_count(text: str | int) -> int:
-    """Read a whole number, also when it is written as 1e6 or 1_000_000."""
+    """Read a whole number, also when it is written as 1e6, 10^6, 1_000_000 or 1,000,000."""
+    plain = re.sub(r"^10(\^|\*\*)", "1e", str(text))
     try:
-        number = rational("it", text)
+        number = rational("it", plain.replace(",", "") if _GROUPED.fullmatch(plain) else plain)
     except InputError:
         number = None
     if number is None or number.denominator != 1:
-        raise typer.BadParameter(f"{text!r} is not a whole number")
+        raise typer.BadParameter(f"{text!r} is not a whole number" + _LIST_HINT * ("," in plain))
     return int(number)
 
 

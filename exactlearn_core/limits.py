@@ -61,8 +61,8 @@ def require_memory(job: str, size: int, remedy: str) -> None:
     """Refuse `job` if its `size` in bytes is over the budget."""
     if size > ALWAYS_FITS and size > (budget := memory_budget()):
         raise TooLargeError(
-            f"{job} needs about {format_bytes(size)} of memory and {format_bytes(budget)} "
-            f"is available; {remedy}"
+            f"{job} needs about {format_bytes(size)} of memory, more than the "
+            f"{format_bytes(budget)} available; {remedy}"
         )
 
 

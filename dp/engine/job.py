@@ -24,7 +24,7 @@ MAX_HORIZON = 5000
 # In numbers backed up. Exact ones take some microseconds each, so this is a few minutes.
 MAX_EXACT_WORK = 3e7
 # An exact number takes about this many times the time, and the memory, of a float.
-_EXACT_SLOWDOWN, _EXACT_SIZE = 10_000, 40
+EXACT_SLOWDOWN, _EXACT_SIZE = 10_000, 40
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Job:
             Desk(aligned_zeros((TERMS * width(self.horizon),), kind), slabs + i * scratch)
             for i in range(workers)
         ]
-        Pipeline(phases, workers, _EXACT_SLOWDOWN if self.exact else 1).run(
+        Pipeline(phases, workers, EXACT_SLOWDOWN if self.exact else 1).run(
             [partial(solve_tile, plan, terms, memory, outputs, desk) for desk in desks],
             f"Solving {self.horizon} steps",
         )

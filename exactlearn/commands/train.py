@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 @takes_model
 def train(
     model: "dp.Contingency",
-    horizon: Annotated[int, Option(help="Steps in an episode.")] = 12,
+    horizon: Annotated[
+        int, Option(parser=parse_count, metavar="STEPS", help="Steps in an episode.")
+    ] = 12,
     vocalizations: Annotated[
         int, Option(parser=parse_count, metavar="COUNT", help="How long it learns.")
     ] = 60_000,
@@ -21,7 +23,12 @@ def train(
         str, Option(metavar="origin|varied", help="Use varied starts for a window.")
     ] = "origin",
     evaluation_horizon: Annotated[
-        int | None, Option(help="Score it through a window over this many steps.")
+        int | None,
+        Option(
+            parser=parse_count,
+            metavar="STEPS",
+            help="Score it through a window over this many steps.",
+        ),
     ] = None,
     events: Annotated[
         int | None, Option(help="The window's length.  [default: 2/3 of the horizon]")
@@ -61,4 +68,7 @@ def train(
         print_json(training)
     else:
         curve = training.curve.to_dict()
-        print_rows(form, list(curve), zip(*curve.values(), strict=True))
+        rows = (
+            [None if x == "nan" else x for x in row] for row in zip(*curve.values(), strict=True)
+        )
+        print_rows(form, list(curve), rows)

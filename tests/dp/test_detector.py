@@ -40,6 +40,20 @@ def test_a_replay_is_the_same_run(window):
     assert replay.plot().lines[1].get_ydata().tolist() == replay.posterior.tolist()
 
 
+def test_a_replayed_lookahead_advises_as_a_live_one():
+    model, (actions, heard) = (
+        dp.Contingency(),
+        np.random.default_rng(1).random((2, 200)) < [[0.1], [0.5]],
+    )
+    detector, live = dp.Detector(model, dp.Lookahead(model, 4)), []
+    for action, bit in zip(actions, heard, strict=True):
+        live.append(detector.act())
+        detector.observe(action, bit)
+    names = np.where(actions, "vocalize", "Listen")
+    assert dp.replay(model, dp.Lookahead(model, 4), names, heard).advised.tolist() == live
+    assert 0 < sum(live) < 200
+
+
 @settings(max_examples=30)
 @given(contingencies(), st.integers(0, 4), st.lists(st.integers(0, 7), max_size=40))
 def test_advice_and_belief_follow_the_definitions(model, events, script):

@@ -208,9 +208,11 @@ def test_a_controller_may_run_in_a_world_with_other_priors():
 def test_too_large_an_evaluation_is_refused(monkeypatch):
     with pytest.raises(dp.TooLargeError, match="at most"):
         dp.evaluate(MODEL, dp.Periodic(7), 100_000)
+    with pytest.raises(dp.TooLargeError, match="at its growth so far"):
+        dp.evaluate(MODEL, dp.Window(dp.solve(MODEL, 12), events=8), 3000)
     monkeypatch.setattr(limits, "available_memory", lambda: 40_000_000)
     with pytest.raises(dp.TooLargeError, match=r"horizon \d+ would fit") as refusal:
-        dp.evaluate(MODEL, dp.Random(0.5), 200)
+        dp.evaluate(MODEL, dp.Random(0.5), 45)
     fits = int(str(refusal.value).split()[-3])
     assert dp.evaluate(MODEL, dp.Random(0.5), fits).vocalizations == pytest.approx(fits / 2)
 

@@ -1,5 +1,6 @@
 import csv
 import json
+from importlib.metadata import version
 
 import pytest
 
@@ -13,6 +14,10 @@ def test_the_main_job(cli):
         ["12", "-7.75527809097", "listen", "10,479"],
         ["50", "-27.3198808085", "listen", "9,078,184"],
     ]
+
+
+def test_the_version(cli):
+    assert cli("--version")[:2] == (0, f"exactlearn {version('exactlearn')}\n")
 
 
 def test_every_model_option_reaches_the_model(cli):
@@ -68,6 +73,9 @@ def test_states_are_counted_listed_and_solved(cli, tmp_path):
         ("solve --horizon 0", "horizon must be at least 1"),
         ("solve --horizon 2.5", "--horizon"),
         ("solve --horizon 12 --horizon 100_000", "would fit"),
+        ("solve --horizon 50,100", "repeat the option"),
+        ("solve --horizon 1,000,000", "horizon 1,000,000 is"),
+        ("solve --horizon 10^6", "horizon 1,000,000 is"),
         ("solve --exact", "not rational"),
         ("solve --json --csv", "choose one"),
         ("solve --agent-prior 1", "agent_prior"),
