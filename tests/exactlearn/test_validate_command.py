@@ -24,9 +24,9 @@ def solver_discounts(patch):
         return terms._replace(discount=0.999) if isinstance(terms.discount, float) else terms
 
 
-def simulator_hears_too_long(patch):
+def simulator_is_overconfident(patch):
     right = episodes.rules_of
-    patch.setattr(episodes, "rules_of", lambda *a: right(*a)._replace(self_steps=0))
+    patch.setattr(episodes, "rules_of", lambda *a: right(*a)._replace(logs=1.05 * right(*a).logs))
 
 
 def simulator_draws_skewed_rates(patch):
@@ -40,7 +40,7 @@ def simulator_draws_skewed_rates(patch):
 
 
 @pytest.mark.parametrize(
-    "plant", [solver_discounts, simulator_hears_too_long, simulator_draws_skewed_rates]
+    "plant", [solver_discounts, simulator_is_overconfident, simulator_draws_skewed_rates]
 )
 def test_a_planted_fault_fails_it(cli, monkeypatch, plant):
     monkeypatch.setattr(crosscheck, "compare_learning", lambda **_: ())  # its faults have own tests

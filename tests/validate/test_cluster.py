@@ -72,4 +72,4 @@ def test_the_missing_extra_is_named(cluster, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, error = cli(*COMMAND, "--scheduler", cluster.scheduler_address)
     assert status == 2
-    assert "exactlearn[dask]" in error
+    assert "dask[distributed]" in error

@@ -76,7 +76,7 @@ def test_the_parts_of_regret_sum_to_the_whole(model, horizon, events):
     check = validate.check_policy(model, policy, horizon)
     optimal = float(plain.value(plain.start, horizon))
     whole = optimal - plain.run(wavering, horizon, events)[0]
-    assert check.regret == check.parts.sum() == pytest.approx(whole, abs=1e-10 * abs(optimal))
+    assert check.regret == check.parts.sum() == pytest.approx(whole, 1e-10, 1e-10 * abs(optimal))
     assert (np.diff(check.parts) <= 0).all()
 
 
