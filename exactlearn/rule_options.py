@@ -28,14 +28,14 @@ Cutoff = Annotated[
 Rounds = Annotated[
     int, typer.Option(parser=parse_count, metavar="COUNT", help="Number of rounds, such as 1e6.")
 ]
-_MATRIX = "typed as 2,1;1,1 (in quotes) or in a CSV or Excel file."
+MATRIX_FORMS = "typed as 2,1;1,1 (in quotes) or in a CSV or Excel file."
 Sender = Annotated[
     str | None,
-    typer.Option(metavar="MATRIX", help=f"Starting weights with a row per state, {_MATRIX}"),
+    typer.Option(metavar="MATRIX", help=f"Starting weights with a row per state, {MATRIX_FORMS}"),
 ]
 Receiver = Annotated[
     str | None,
-    typer.Option(metavar="MATRIX", help=f"Starting weights with a row per signal, {_MATRIX}"),
+    typer.Option(metavar="MATRIX", help=f"Starting weights with a row per signal, {MATRIX_FORMS}"),
 ]
 
 DISCOUNT, INITIAL_WEIGHT, CUTOFF = "1", "1", "1e-300"

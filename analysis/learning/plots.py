@@ -1,6 +1,6 @@
 """Pictures of exact learning."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,6 +36,10 @@ def label_rounds(ax: Axes, last: float) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
+def mark_threshold(ax: Axes, threshold: SupportsFloat) -> None:
+    ax.axhline(float(threshold), color="grey", ls=":", lw=1, label="threshold")
+
+
 def plot_learning(result: "ExpectedLearning", ax: Axes | None) -> Axes:
     result.game.require_numeric("a plot")
     result.rule.require_numeric("a plot")
@@ -48,7 +52,7 @@ def plot_learning(result: "ExpectedLearning", ax: Axes | None) -> Axes:
     ax.plot(rounds, mean, color=BLUE, marker=marker, label="expected success rate")
     ax.fill_between(rounds, *band, color=BLUE, alpha=0.15, lw=0, label="± 1 s.d. over runs")
     ax.plot(rounds, failure, color=RED, marker=marker, label="failure probability")
-    ax.axhline(float(result.threshold), color="grey", ls=":", lw=1, label="threshold")
+    mark_threshold(ax, result.threshold)
     label_rounds(ax, rounds[-1])
     ax.set_title(f"Exact learning: {describe(result.game, result.rule)}")
     ax.legend(frameon=False, fontsize="small")

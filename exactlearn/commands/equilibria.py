@@ -1,6 +1,5 @@
 """`exactlearn equilibria`: every equilibrium of a signaling game."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -9,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exactlearn.game_options import Prior, Signals, States, chosen_game
+from exactlearn.drawing import panels
+from exactlearn.game_options import Prior, Signals, States, chosen_game, flag, refuse_together
 from exactlearn.options import Csv, Json, Plot, writable
-from exactlearn.output import Format, picture, print_json, print_rows
+from exactlearn.output import Format, print_json, print_rows
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.progress import progress
 
@@ -24,26 +24,22 @@ _MOST_PANELS = 100
 _MOST_SYMBOLS = 255
 
 
-def _flag(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
-
-
 def equilibria(
     states: States = None,
     signals: Signals = None,
     prior: Prior = None,
-    symbolic: Annotated[bool, _flag("--symbolic", "Use the prior p1, p2, ...")] = False,
-    pure: Annotated[bool, _flag("--pure", "List the pure equilibria, not the families.")] = False,
-    stable: Annotated[bool, _flag("--stable", "Only the strict and the neutral ones.")] = False,
-    count: Annotated[bool, _flag("--count", "Only count them, by success rate.")] = False,
+    symbolic: Annotated[bool, flag("--symbolic", "Use the prior p1, p2, ...")] = False,
+    pure: Annotated[bool, flag("--pure", "List the pure equilibria, not the families.")] = False,
+    stable: Annotated[bool, flag("--stable", "Only the strict and the neutral ones.")] = False,
+    count: Annotated[bool, flag("--count", "Only count them, by success rate.")] = False,
     ties: Annotated[
-        bool, _flag("--ties", "Also show the families that need an equation among the symbols.")
+        bool, flag("--ties", "Also show the families that need an equation among the symbols.")
     ] = False,
     family: Annotated[
         int | None, typer.Option(metavar="NUMBER", help="Only this family, with its formulas.")
     ] = None,
-    formulas: Annotated[bool, _flag("--formulas", "Write out each family's matrices.")] = False,
-    latex: Annotated[bool, _flag("--latex", "Write out each family in LaTeX.")] = False,
+    formulas: Annotated[bool, flag("--formulas", "Write out each family's matrices.")] = False,
+    latex: Annotated[bool, flag("--latex", "Write out each family in LaTeX.")] = False,
     as_json: Json = False,
     as_csv: Csv = False,
     plot: Plot = None,
@@ -58,11 +54,11 @@ def equilibria(
     signal stands for two states and the third for none.
     """
     form = Format.chosen(as_json, as_csv)
-    _refuse_together(formulas=formulas, latex=latex, json=as_json, csv=as_csv)
+    _at_most_one(formulas=formulas, latex=latex, json=as_json, csv=as_csv)
     for name, given in ("formulas", formulas), ("latex", latex), ("family", family is not None):
-        _refuse_together(**{name: given}, pure=pure)
-        _refuse_together(**{name: given}, count=count)
-    _refuse_together(count=count, plot=plot is not None)
+        _at_most_one(**{name: given}, pure=pure)
+        _at_most_one(**{name: given}, count=count)
+    _at_most_one(count=count, plot=plot is not None)
     game = _game(states, signals, prior, symbolic)
     if efg:
         game.to_efg(efg)
@@ -84,9 +80,8 @@ def equilibria(
             print(f"% {note}" if latex else f"\n{note}")
 
 
-def _refuse_together(**flags: bool) -> None:
-    if len(given := [f"--{name}" for name, value in flags.items() if value]) > 1:
-        raise InputError(f"choose one of {' and '.join(given)}")
+def _at_most_one(**flags: bool) -> None:
+    refuse_together([f"--{name}" for name, given in flags.items() if given])
 
 
 def _game(
@@ -219,10 +214,7 @@ def _draw(game: "SignalingGame", path: Path, results: dict[int, Any]) -> None:
             f"a picture holds up to {_MOST_PANELS} panels, not {len(results):,}; "
             "choose with --stable or --family"
         )
-    columns = math.ceil(math.sqrt(len(results)))
-    rows = math.ceil(len(results) / columns)
-    width, height = panel_size(game.states, game.signals)
-    with picture(path, (columns * width, rows * height)) as figure:
-        for place, (number, result) in enumerate(results.items(), 1):
-            ax = result.plot(figure.add_subplot(rows, columns, place))
+    with panels(path, len(results), panel_size(game.states, game.signals)) as (_, axes):
+        for ax, (number, result) in zip(axes, results.items(), strict=True):
+            result.plot(ax)
             ax.set_title(f"{number}: {ax.get_title()}", fontsize=10)

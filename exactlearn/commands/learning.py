@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from exactlearn.drawing import draw
 from exactlearn.game_options import Prior, Signals, States, chosen_game
 from exactlearn.options import Csv, Jobs, Json, Plot
-from exactlearn.output import Format, picture, print_json, print_rows
+from exactlearn.output import Format, print_json, print_rows
 from exactlearn.rule_options import (
     CUTOFF,
     DISCOUNT,
@@ -75,19 +76,13 @@ def learning(
         _convention(game, rule, exact, form, plot)
         return
     result = expected_learning(game, rule, rounds, exact=exact or latex, n_jobs=jobs)
-    _draw(result, plot)
+    draw(result, plot)
     if form is Format.JSON:
         print_json(result)
     elif latex:
         _print_latex(result)
     else:
         _print_curve(result, form)
-
-
-def _draw(result: Any, plot: Path | None) -> None:
-    if plot:
-        with picture(plot, (7, 4)) as figure:
-            result.plot(figure.subplots())
 
 
 def _print_curve(result: "ExpectedLearning", form: Format) -> None:
@@ -140,7 +135,7 @@ def _convention(
     mean = in_digits(rounds_to_convention(game, rule, exact=True)) if exact else None
     time = convention_time(game, rule)
     mean = mean or time.mean
-    _draw(time, plot)
+    draw(time, plot)
     if form is Format.JSON:
         print_json(time.to_dict() | {"mean": mean})
     elif form is Format.CSV:

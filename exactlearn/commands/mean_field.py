@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exactlearn.game_options import Prior, Signals, States, chosen_game
+from exactlearn.drawing import draw
+from exactlearn.game_options import Prior, Signals, States, chosen_game, flag, refuse_together
 from exactlearn.options import Csv, Json, Plot, parse_count
-from exactlearn.output import Format, picture, print_json, print_rows
+from exactlearn.output import Format, print_json, print_rows
 from exactlearn.rule_options import (
     DISCOUNT,
     INITIAL_WEIGHT,
@@ -28,10 +29,6 @@ _USUAL_ROUNDS = 10**6
 _COUNT: dict[str, Any] = {"parser": parse_count, "metavar": "COUNT"}
 
 
-def _flag(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
-
-
 def mean_field(
     states: States = None,
     signals: Signals = None,
@@ -43,22 +40,22 @@ def mean_field(
     initial_weight: InitialWeight = INITIAL_WEIGHT,
     sender: Sender = None,
     receiver: Receiver = None,
-    equations: Annotated[bool, _flag("--equations", "Print the weights' equations.")] = False,
+    equations: Annotated[bool, flag("--equations", "Print the weights' equations.")] = False,
     probabilities: Annotated[
-        bool, _flag("--probabilities", "Print the probabilities' equations.")
+        bool, flag("--probabilities", "Print the probabilities' equations.")
     ] = False,
     jacobian: Annotated[
-        bool, _flag("--jacobian", "Print the Jacobian of the replicator equations.")
+        bool, flag("--jacobian", "Print the Jacobian of the replicator equations.")
     ] = False,
-    rest_points: Annotated[bool, _flag("--rest-points", "List the sets of rest points.")] = False,
+    rest_points: Annotated[bool, flag("--rest-points", "List the sets of rest points.")] = False,
     starts: Annotated[
         int | None, typer.Option(**_COUNT, help="Say where this many random starts end.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="The seed for --starts.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="The seed for --starts.")] = None,
     portrait: Annotated[
-        bool, _flag("--portrait", "Make --plot the phase portrait of a 2-state game.")
+        bool, flag("--portrait", "Make --plot the phase portrait of a 2-state game.")
     ] = False,
-    latex: Annotated[bool, _flag("--latex", "Print formulas as LaTeX.")] = False,
+    latex: Annotated[bool, flag("--latex", "Print formulas as LaTeX.")] = False,
     as_json: Json = False,
     as_csv: Csv = False,
     plot: Plot = None,
@@ -87,7 +84,7 @@ def mean_field(
         jobs = ["--equations"]
     _require_one_job(jobs, form, latex, plot)
     if portrait:
-        _draw(field, plot, (5.5, 5.8))
+        draw(field, plot, (5.5, 5.8))
     elif starts is not None:
         _print_basins(field.basins(starts, rounds=rounds, rng=seed), form)
     elif rest_points:
@@ -100,25 +97,18 @@ def mean_field(
         )
     else:
         path = field.integrate(_USUAL_ROUNDS if rounds is None else rounds)
-        _draw(path, plot, (7, 4))
+        draw(path, plot)
         _print_path(path, form)
 
 
 def _require_one_job(jobs: list[str], form: Format, latex: bool, plot: Path | None) -> None:
-    if len(jobs) > 1:
-        raise InputError(f"choose one of {' and '.join(jobs)}")
+    refuse_together(jobs)
     if latex and (form is not Format.TABLE or jobs[0] in ("--starts", "--portrait")):
         raise InputError("--latex does not go with --starts, --portrait, --json or --csv")
     if jobs == ["--portrait"] and not plot:
         raise InputError("--portrait needs --plot FILE")
     if plot and jobs not in ([], ["--portrait"]):
         raise InputError(f"--plot draws a path or a --portrait, and does not go with {jobs[0]}")
-
-
-def _draw(drawn: Any, plot: Path | None, size: tuple[float, float]) -> None:
-    if plot:
-        with picture(plot, size) as figure:
-            drawn.plot(figure.subplots())
 
 
 def _print_path(path: "MeanFieldPath", form: Format) -> None:

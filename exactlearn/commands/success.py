@@ -4,22 +4,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from exactlearn.drawing import draw
 from exactlearn.game_options import Prior, Signals, States, chosen_game
 from exactlearn.options import Json, Plot
-from exactlearn.output import picture, print_json
+from exactlearn.output import print_json
+from exactlearn.rule_options import MATRIX_FORMS
 
 if TYPE_CHECKING:
     from analysis import Classification, Family
 
-_MATRIX = "typed as 1,0;0,1 (in quotes) or in a CSV or Excel file."
-
 
 def success(
     sender: Annotated[
-        str, typer.Option(metavar="MATRIX", help=f"Weights with a row per state, {_MATRIX}")
+        str, typer.Option(metavar="MATRIX", help=f"Weights with a row per state, {MATRIX_FORMS}")
     ],
     receiver: Annotated[
-        str, typer.Option(metavar="MATRIX", help=f"Weights with a row per signal, {_MATRIX}")
+        str, typer.Option(metavar="MATRIX", help=f"Weights with a row per signal, {MATRIX_FORMS}")
     ],
     states: States = None,
     signals: Signals = None,
@@ -54,8 +54,7 @@ def success(
     if plot:
         from analysis.nash.drawing import panel_size
 
-        with picture(plot, panel_size(game.states, game.signals)) as figure:
-            result.plot(figure.subplots())
+        draw(result, plot, panel_size(game.states, game.signals))
     if as_json:
         print_json({"game": game, **result.to_dict(), "nearest_equilibrium": nearest})
         return

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 
-from analysis.learning.plots import describe, label_rounds
+from analysis.learning.plots import describe, label_rounds, mark_threshold
 from exactlearn_core.plotting import BLUE, RED, axes_or_new
 from validate.estimates import Estimate
 
@@ -22,7 +22,7 @@ def plot_simulation(result: "SimulatedLearning", ax: Axes | None) -> Axes:
     ax, curve = axes_or_new(ax), result.curve
     draw_estimates(ax, curve.rounds, curve.success_rate, "mean success rate", color=BLUE)
     draw_estimates(ax, curve.rounds, curve.failure_probability, "failure probability", color=RED)
-    ax.axhline(float(result.threshold), color="grey", ls=":", lw=1, label="threshold")
+    mark_threshold(ax, result.threshold)
     label_rounds(ax, result.rounds)
     ax.set_title(f"{result.runs:,} simulated runs: {describe(result.game, result.rule)}")
     ax.legend(frameon=False, fontsize="small")

@@ -1,0 +1,31 @@
+"""Pictures of results that can draw themselves."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exactlearn.output import picture
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def draw(result: Any, path: Path | None, size: tuple[float, float] = (7, 4)) -> None:
+    """Write `result.plot` to `path`, if there is one."""
+    if path:
+        with picture(path, size) as figure:
+            result.plot(figure.subplots())
+
+
+@contextmanager
+def panels(
+    path: Path, count: int, each: tuple[float, float], margin: tuple[float, float] = (0, 0)
+) -> Iterator[tuple["Figure", list["Axes"]]]:
+    """A `picture` with `count` axes of `each` inches, in a grid that is nearly square."""
+    columns = math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    with picture(path, (margin[0] + columns * each[0], margin[1] + rows * each[1])) as figure:
+        yield figure, [figure.add_subplot(rows, columns, 1 + place) for place in range(count)]
