@@ -133,6 +133,12 @@ def require_game_and_rule(game: object, rule: object) -> None:
     rule.initial_weights(game)
 
 
+def require_numbers(game: SignalingGame, rule: RothErev, job: str) -> None:
+    """Refuse `job` if the game or the rule has symbols."""
+    game.require_numeric(job)
+    rule.require_numeric(job)
+
+
 def _read_discount(given: object) -> Exact:
     discount = read_entry("discount", given)
     if isinstance(discount, Fraction):

@@ -1,13 +1,12 @@
 """Equilibria of signaling games, beside pygambit, Nashpy and a NumPy brute force.
 
-Run `uv run --group bench python benchmarks/equilibria.py [PART ...]`. The parts are the keys of
-PARTS, and the default is all of them.
+Run `uv run --group bench python benchmarks/equilibria.py [PART ...]`. The parts are named on the
+last line, and the default is all of them.
 """
 
 import importlib
 import itertools
 import multiprocessing
-import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from harness import best_seconds, print_header, report
+from harness import best_seconds, report, run_parts
 
 from analysis import (
     SignalingGame,
@@ -157,9 +156,5 @@ def mixed_peers() -> None:
         report(f"mixed equilibria, 3 states, {peer}", measured)
 
 
-PARTS = {part.__name__: part for part in (gambit_pure, numpy_pure, counts, families, mixed_peers)}
-
 if __name__ == "__main__":
-    print_header()
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+    run_parts(gambit_pure, numpy_pure, counts, families, mixed_peers)

@@ -6,14 +6,13 @@ Each job runs in a process of its own, after a small one has warmed its kernels 
 """
 
 import resource
-import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
-from harness import best_seconds, print_header, report
+from harness import best_seconds, report, run_parts
 from scipy.integrate import solve_ivp
 
 from analysis import RothErev, SignalingGame, expected_learning, mean_field, rounds_to_convention
@@ -104,7 +103,4 @@ def drift() -> None:
 
 
 if __name__ == "__main__":
-    print_header()
-    for part in (curves, chain, drift):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(curves, chain, drift)

@@ -4,14 +4,13 @@ python benchmarks/simulation.py [counting] [forgetting] [short] [cores] [sweeps]
 """
 
 import runpy
-import sys
 import tempfile
 import tracemalloc
 from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
-from harness import YARDSTICKS, best_seconds, print_header, report
+from harness import YARDSTICKS, best_seconds, report, run_parts
 
 from analysis import RothErev, SignalingGame
 from validate import simulate_learning, sweep
@@ -99,7 +98,4 @@ def crosscheck() -> None:
 if __name__ == "__main__":
     for warm in (0, 1):
         simulate_learning(SignalingGame(2), RothErev(warm), 1)
-    print_header()
-    for part in (counting, forgetting, short, cores, sweeps, crosscheck):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(counting, forgetting, short, cores, sweeps, crosscheck)

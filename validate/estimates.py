@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.results import Result
+from exactlearn_core.seeds import generator_from
 
 CONFIDENCE = 0.95
 UNBOUNDED = (-math.inf, math.inf)
@@ -121,13 +122,10 @@ def read_rng(rng: Any) -> np.random.SeedSequence:
 
     Its `entropy` is an integer that gives the same root when passed as `rng`.
     """
-    if isinstance(
-        rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence | None
-    ):
-        rng = np.random.default_rng(rng).integers(2**53)  # any reader of JSON keeps this exact
-    if isinstance(rng, bool) or not isinstance(rng, int | np.integer) or rng < 0:
-        raise InputError(f"rng must be a seed of at least 0 or a Generator, not {rng!r}")
-    return np.random.SeedSequence(int(rng))
+    generator = generator_from(rng)
+    # Any reader of JSON keeps a drawn seed exact.
+    seed = rng if isinstance(rng, int | np.integer) else generator.integers(2**53)
+    return np.random.SeedSequence(int(seed))
 
 
 def stream_seeds(root: np.random.SeedSequence, start: int, stop: int) -> NDArray[np.uint64]:

@@ -11,9 +11,9 @@ from analysis.dynamics.paths import MOST_MEMORY_SPANS, require_followable, start
 from analysis.game import SignalingGame
 from analysis.nash.kinds import Kind
 from analysis.nash.nearest import nearest_equilibrium
-from analysis.rule import RothErev
-from exactlearn_core.errors import InputError
+from analysis.rule import RothErev, require_numbers
 from exactlearn_core.results import Result
+from exactlearn_core.seeds import generator_from
 
 _TOLERANCE = 1e-7
 _ROUNDS_WITHOUT_FORGETTING = 10**24
@@ -41,8 +41,7 @@ class Basins(Result):
 
 def rounds_to_rest(game: SignalingGame, rule: RothErev) -> int:
     """Without forgetting, paths near their ends as a power of time, and with it exponentially."""
-    game.require_numeric("a path of the mean field")
-    rule.require_numeric("a path of the mean field")
+    require_numbers(game, rule, "a path of the mean field")
     if rule.discount == 1:
         return _ROUNDS_WITHOUT_FORGETTING
     spans = min(_MEMORY_SPANS / min(game.prior), MOST_MEMORY_SPANS)
@@ -53,10 +52,7 @@ def sample_basins(
     game: SignalingGame, rule: RothErev, starts: int, rounds: int, rng: Any
 ) -> Basins:
     require_followable(game, rule, rounds, starts)
-    try:
-        generator = np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"rng must be a seed of at least 0 or a Generator, not {rng!r}") from None
+    generator = generator_from(rng)
     sender, receiver = (
         generator.dirichlet(np.ones(w.shape[1]), (starts, len(w))) * w.sum(axis=1, keepdims=True)
         for w in starting_weights(game, rule)

@@ -13,7 +13,7 @@ from analysis.dynamics.paths import (
     trace,
 )
 from analysis.game import SignalingGame
-from analysis.learning.reporting import MOST_ROUNDS, curve_rounds
+from analysis.learning.rounds import MOST_ROUNDS, curve_rounds
 from analysis.rule import RothErev, require_game_and_rule
 from analysis.weights import probabilities, read_pair
 from exactlearn_core.errors import InputError, TooLargeError

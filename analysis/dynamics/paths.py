@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analysis.game import SignalingGame
-from analysis.learning.reporting import round_array
-from analysis.rule import RothErev
+from analysis.learning.rounds import round_array
+from analysis.rule import RothErev, require_numbers
 from analysis.weights import Floats, read_stacks
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.limits import require_memory
@@ -72,8 +72,7 @@ class MeanFieldPath(Result):
 
 
 def require_followable(game: SignalingGame, rule: RothErev, rounds: int, starts: int) -> None:
-    game.require_numeric("a path of the mean field")
-    rule.require_numeric("a path of the mean field")
+    require_numbers(game, rule, "a path of the mean field")
     cells = game.states * game.signals
     if cells > MOST_CELLS:
         raise TooLargeError(

@@ -17,7 +17,7 @@ from analysis.dynamics.spectrum import eigenvalues
 from analysis.game import SignalingGame
 from analysis.nash.conditions import SymbolicPrior
 from analysis.nash.cones import solvability
-from analysis.nash.enumeration import _patterns, equilibria
+from analysis.nash.enumeration import equilibria, patterns_of
 from analysis.nash.families import Family
 from analysis.nash.links import Links, blocks, describe, rate_of, unlinked_states
 from analysis.nash.members import example, members
@@ -158,7 +158,7 @@ def rest_sets(mean_field: "MeanField") -> list[RestSet]:
         families.setdefault(family.meanings, []).append(family)
     prior = SymbolicPrior(game) if game.is_symbolic else None
     sets = []
-    for links, copies, rate in _patterns(game, False).listed(False, lambda done: None):
+    for links, copies, rate in patterns_of(game, False).listed(False, lambda done: None):
         condition: Any = sympy.true
         if prior:
             condition, rate = _existence(prior, links)

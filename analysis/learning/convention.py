@@ -6,16 +6,17 @@ from fractions import Fraction
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from analysis.game import SignalingGame
 from analysis.learning.chain_sizes import bits_a_round, chain_cost
-from analysis.learning.reporting import curve_rounds, round_array
-from analysis.rule import RothErev, require_game_and_rule
+from analysis.learning.rounds import curve_rounds, round_array
+from analysis.rule import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.numbers import rational, whole_number
 from exactlearn_core.results import Result
 
 if TYPE_CHECKING:
-    import numpy as np
     from matplotlib.axes import Axes
 
     from analysis.learning.course import Course
@@ -28,8 +29,8 @@ _MOST_EXACT_WORK = 6e9
 class ConventionCurve(Result):
     """The chance of a convention within each of `rounds`."""
 
-    rounds: "np.ndarray"
-    probability: "np.ndarray"
+    rounds: np.ndarray
+    probability: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,8 +53,6 @@ class ConventionTime(Result):
     @property
     def curve(self) -> ConventionCurve:
         """The distribution function, up to the round by which 99.9% of runs have a convention."""
-        import numpy as np
-
         rounds = curve_rounds(int(self.quantile(0.999)) if self._course else 100, None, 100)
         return ConventionCurve(round_array(rounds), np.array([self.cdf(n) for n in rounds]))
 
@@ -158,8 +157,7 @@ def _can_reach_convention(game: SignalingGame, rule: RothErev) -> bool:
             f"the rounds to convention are known exactly at discount 0, not at {rule.discount}; "
             "simulate them (validate.simulate_learning, exactlearn simulate)"
         )
-    game.require_numeric("the time to convention")
-    rule.require_numeric("the time to convention")
+    require_numbers(game, rule, "the time to convention")
     return game.signals >= game.states
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from analysis.game import SignalingGame
 from analysis.learning.chain_sizes import NO_CHAIN, chain_cost
-from analysis.learning.reporting import MOST_ROUNDS, LongResult, curve_rounds, round_array
+from analysis.learning.long_results import LongResult
+from analysis.learning.rounds import MOST_ROUNDS, curve_rounds, round_array
 from analysis.learning.sizes import WAY_ON, Arithmetic, arithmetic_for, plan_layers
 from analysis.rule import RothErev, require_game_and_rule
 from exactlearn_core.errors import TooLargeError

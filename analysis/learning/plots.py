@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from analysis.game import SignalingGame
-from analysis.rule import RothErev
+from analysis.rule import RothErev, require_numbers
 from exactlearn_core.plotting import BLUE, RED, axes_or_new
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ def mark_threshold(ax: Axes, threshold: SupportsFloat) -> None:
 
 
 def plot_learning(result: "ExpectedLearning", ax: Axes | None) -> Axes:
-    result.game.require_numeric("a plot")
-    result.rule.require_numeric("a plot")
+    require_numbers(result.game, result.rule, "a plot")
     ax, curve = axes_or_new(ax), result.curve
     rounds, mean, variance, failure = np.array(
         [curve.rounds, curve.success_rate, curve.variance, curve.failure_probability], np.float64

@@ -51,14 +51,15 @@ def equilibria(game: SignalingGame, stable_only: bool = False) -> Families:
     9/10 neutral [[x1, 1 - x1], [x2, 1 - x2]]
     9/10 unstable [[1, 0], [1, 0]]
     """
-    patterns = _patterns(game, stable_only)
+    patterns = patterns_of(game, stable_only)
     with progress("Listing families", patterns.count) as advance:
         build = _symbolic_families if game.is_symbolic else _numeric_families
         families = build(game, patterns.listed(stable_only, advance))
     return Families(f for f in families if not stable_only or f.stability is not Stability.UNSTABLE)
 
 
-def _patterns(game: SignalingGame, stable_only: bool) -> Patterns:
+def patterns_of(game: SignalingGame, stable_only: bool) -> Patterns:
+    """The patterns of links that may be a family's. Refuses a game with too many."""
     distinct = len(set(game.prior))
     searchable = game.states <= MOST_BITS or distinct <= _MOST_DISTINCT.get(game.signals, 0)
     limit = _MOST_SYMBOLIC_PATTERNS if game.is_symbolic else _MOST_PATTERNS

@@ -63,6 +63,7 @@ def learning(
     feasible.
     """
     from analysis import expected_learning
+    from analysis.rule import require_numbers
 
     form = Format.chosen(as_json, as_csv)
     if latex and (convention or form is not Format.TABLE):
@@ -70,8 +71,7 @@ def learning(
     game = chosen_game(states, signals, prior)
     rule = chosen_rule(discount, initial_weight, cutoff, sender, receiver)
     if plot:
-        game.require_numeric("a plot")
-        rule.require_numeric("a plot")
+        require_numbers(game, rule, "a plot")
     if convention:
         _convention(game, rule, exact, form, plot)
         return
@@ -113,7 +113,7 @@ def _short(number: Any) -> Any:
 def _print_latex(result: "ExpectedLearning") -> None:
     import sympy
 
-    from analysis.learning.reporting import in_digits
+    from analysis.learning.long_results import in_digits
 
     def typeset(rate: Any) -> str:
         if result.arithmetic == "formulas":
@@ -130,7 +130,7 @@ def _convention(
     game: "SignalingGame", rule: "RothErev", exact: bool, form: Format, plot: Path | None
 ) -> None:
     from analysis import convention_time, rounds_to_convention
-    from analysis.learning.reporting import in_digits
+    from analysis.learning.long_results import in_digits
 
     mean = in_digits(rounds_to_convention(game, rule, exact=True)) if exact else None
     time = convention_time(game, rule)

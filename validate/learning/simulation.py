@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analysis import RothErev, SignalingGame
-from analysis.learning.reporting import curve_rounds
-from analysis.rule import require_game_and_rule
+from analysis.learning.rounds import curve_rounds
+from analysis.rule import require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
@@ -132,8 +132,7 @@ def simulate_learning(
 def check_job(game: SignalingGame, rule: RothErev, rounds: int, runs: int) -> tuple[int, int]:
     """Refuse what cannot be simulated. Return the rounds and the runs as ints."""
     require_game_and_rule(game, rule)
-    game.require_numeric("a simulation")
-    rule.require_numeric("a simulation")
+    require_numbers(game, rule, "a simulation")
     rounds, runs = whole_number("rounds", rounds, 0), whole_number("runs", runs, 1)
     if 0 < rule.cutoff < _LEAST_CUTOFF:
         raise InputError("a simulation needs a cutoff of 0 (real arithmetic) or at least 1e-324")

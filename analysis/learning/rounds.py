@@ -1,7 +1,5 @@
-"""Which rounds a curve holds, and how its exact numbers are shown."""
+"""Which rounds a curve holds."""
 
-from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,7 +7,6 @@ import numpy as np
 from analysis.entries import as_items
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
-from exactlearn_core.results import Result
 
 MOST_ROUNDS = 10**30
 _EVERY_ROUND_UP_TO = 1000
@@ -31,22 +28,3 @@ def curve_rounds(rounds: int, at: Any, every_up_to: int = _EVERY_ROUND_UP_TO) ->
 
 def round_array(rounds: list[int]) -> np.ndarray:
     return np.array(rounds, np.int64 if rounds[-1] < 2**63 else object)
-
-
-def in_digits(value: Any) -> Any:
-    """Fractions as text, alone or in an array. Python's `str` refuses more than 4,300 digits."""
-    if isinstance(value, np.ndarray) and value.dtype == object:
-        return np.array([in_digits(item) for item in value], object)
-    if not isinstance(value, Fraction):
-        return value
-    import flint
-
-    return str(flint.fmpq(value.numerator, value.denominator))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class LongResult(Result):
-    """A result whose Fractions may be of any length."""
-
-    def _public_fields(self) -> dict[str, Any]:
-        return {name: in_digits(value) for name, value in super()._public_fields().items()}

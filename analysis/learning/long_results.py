@@ -1,0 +1,28 @@
+"""Results whose Fractions are too long for Python to print."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactlearn_core.results import Result
+
+
+def in_digits(value: Any) -> Any:
+    """Fractions as text, alone or in an array. Python's `str` refuses more than 4,300 digits."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.array([in_digits(item) for item in value], object)
+    if not isinstance(value, Fraction):
+        return value
+    import flint
+
+    return str(flint.fmpq(value.numerator, value.denominator))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LongResult(Result):
+    """A result whose Fractions may be of any length."""
+
+    def _public_fields(self) -> dict[str, Any]:
+        return {name: in_digits(value) for name, value in super()._public_fields().items()}
