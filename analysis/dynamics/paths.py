@@ -110,16 +110,21 @@ def trace(
     rounds: list[int],
     tolerance: float,
     perturbed: bool = False,
+    keeps_all: bool = False,
 ) -> MeanFieldPath:
-    """Follow the drift from each pair of weights, and note the success rate after `rounds`."""
+    """Follow the drift from each pair of weights, and note the success rate after `rounds`.
+
+    The probabilities are noted too for a single start, or for many if it `keeps_all`.
+    """
     from analysis.dynamics.integration import Flow, both_rows
 
     start, shape = _log_starts(game, rule, pair, rounds[-1])
     starts = start.shape[-1]
-    kept = starts if shape else starts + 2 * start[0].size
+    keeps_shares = keeps_all or not shape
+    kept = starts + start.size * keeps_shares
     require_memory("the curve", 8 * len(rounds) * kept, "give fewer starts, or fewer rounds in at")
     prior, rates = game.float_prior, np.empty((starts, len(rounds)))
-    shares, end = [], np.empty_like(start)
+    shares, end = np.empty((len(rounds) * keeps_shares, *start.shape)), np.empty_like(start)
     step = max(_CELLS_AT_ONCE // (game.states * game.signals), 1)
     with progress("Following the drift", starts) as show:
         for first in range(0, starts, step):
@@ -129,16 +134,17 @@ def trace(
                 rows = both_rows(log_weights)
                 matched = np.exp(rows[0].probabilities + rows[1].probabilities)
                 rates[batch, k] = np.minimum(prior @ matched.sum(axis=1), 1)
-                if not shape:
-                    shares.append(np.exp([row.probabilities[..., 0] for row in rows]))
+                if keeps_shares:
+                    shares[k, ..., batch] = np.exp([row.probabilities for row in rows])
                 show(first + min(step, starts) * k / len(rounds))
             end[..., batch] = [
                 np.exp(row.probabilities + np.maximum(row.totals, _LOG_LEAST_TOTAL)) for row in rows
             ]
     sender, receiver = np.moveaxis(end, -1, 1).reshape(2, *shape, game.states, game.signals)
-    sigma, rho = np.stack(shares, axis=1) if shares else (None, None)
+    shares = shares.transpose(1, 0, 4, 2, 3).reshape(2, len(shares), *sender.shape)
+    kept_shares = (shares[0], shares[1].mT) if keeps_shares else (None, None)
     rates = rates.reshape(*shape, len(rounds))
-    curve = PathCurve(round_array(rounds), rates, sigma, rho if rho is None else rho.mT)
+    curve = PathCurve(round_array(rounds), rates, *kept_shares)
     last = rates[..., -1] if shape else float(rates[-1])
     return MeanFieldPath(game, rule, rounds[-1], last, sender, receiver.mT, perturbed, curve)
 

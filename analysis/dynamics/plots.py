@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from analysis.dynamics.basins import rounds_to_rest
-from analysis.dynamics.paths import MeanFieldPath, starting_weights
+from analysis.dynamics.paths import MeanFieldPath, starting_weights, trace
 from analysis.learning.plots import describe, label_rounds
+from analysis.learning.rounds import curve_rounds
 from exactlearn_core.errors import InputError
 from exactlearn_core.plotting import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new
 
@@ -60,17 +61,16 @@ def plot_portrait(field: "MeanField", ax: Axes | None) -> Axes:
     totals = [w.sum(axis=1, keepdims=True) for w in starting_weights(game, rule)]
     ax = axes_or_new(ax, (5.5, 5.8))
     paths: dict[bool, list[np.ndarray]] = {True: [], False: []}
-    for start in starts:
-        sender, receiver = (
-            total * (1 + x * (2 * np.eye(2) - 1)) / 2
-            for x, total in zip(start, totals, strict=True)
-        )
-        curve = field.integrate(
-            rounds, sender=sender, receiver=receiver, at=[0, *at], tolerance=1e-6
-        ).curve
-        shares = np.array([curve.sender_probabilities, curve.receiver_probabilities])
-        points = (shares[..., 0, 0] - shares[..., 1, 0]).T
-        paths[bool(curve.success_rate[-1] >= game.threshold)].append(points)
+    sender, receiver = (
+        total * (1 + np.multiply.outer(x, 2 * np.eye(2) - 1)) / 2
+        for x, total in zip(np.transpose(starts), totals, strict=True)
+    )
+    shown = curve_rounds(rounds, [0, *at])
+    curve = trace(game, rule, (sender, receiver), shown, 1e-6, keeps_all=True).curve
+    shares = np.array([curve.sender_probabilities, curve.receiver_probabilities])
+    coordinates = (shares[..., 0, 0] - shares[..., 1, 0]).T
+    for points, rate in zip(coordinates, curve.success_rate[:, -1], strict=True):
+        paths[bool(rate >= game.threshold)].append(points)
     for signals, colour, label in (
         (True, BLUE, "ends in signaling"),
         (False, RED, "ends in pooling"),
