@@ -14,7 +14,7 @@ from analysis.gambit import extensive_form
 from analysis.priors import read_prior
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.files import StrPath, atomic_write
-from exactlearn_core.numbers import whole_number
+from exactlearn_core.numbers import is_row, whole_number
 from exactlearn_core.results import to_json_value
 
 MOST_STATES = 100_000
@@ -47,6 +47,8 @@ class SignalingGame:
     def __init__(
         self, states: int | None = None, *, prior: Any = None, signals: int | None = None
     ) -> None:
+        if is_row(states):
+            raise InputError(f"states must be an integer; give probabilities as prior={states!r}")
         if states is not None:
             states = whole_number("states", states, 2, MOST_STATES)
         if prior is not None:
@@ -148,3 +150,9 @@ class SignalingGame:
     def to_dict(self) -> dict[str, Any]:
         """The game as JSON values, with exact numbers as strings."""
         return {"states": self.states, "signals": self.signals, "prior": to_json_value(self.prior)}
+
+
+def require_game(game: object) -> None:
+    """Refuse another object in the place of a game."""
+    if not isinstance(game, SignalingGame):
+        raise InputError(f"game must be a SignalingGame, such as SignalingGame(3), not {game!r}")

@@ -1,5 +1,6 @@
 """Reading a prior exactly."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -7,17 +8,22 @@ from analysis.entries import Exact, as_items, is_rounded, is_symbolic, read_entr
 from exactlearn_core.errors import InputError
 
 _ROUNDING_OF_A_SUM = Fraction(1, 10**6)
+_WIDEST_RATIO = 10**1000  # results must stay within the 4,300 digits that Python prints
+_IN_BRACKETS = re.compile(r"\[(.*)\]|\(([^()]*)\)", re.DOTALL)
 
 
 def read_prior(prior: Any) -> tuple[Exact, ...]:
     """Positive Fractions with sum 1 or, if any entry has a symbol, SymPy expressions."""
     if isinstance(prior, str):
-        prior = prior.split(",")
+        prior = _split(prior)
     elif getattr(prior, "is_Matrix", False):
         prior = list(prior)
     given = as_items("prior", prior)
     if len(given) < 2:
-        raise InputError(f"a game needs at least 2 states, and the prior has {len(given)}")
+        raise InputError(
+            f"a game needs at least 2 states, and the prior has {len(given)}; "
+            "list a probability for each, such as 0.1,0.9"
+        )
     entries = [read_entry(f"prior[{t}]", value) for t, value in enumerate(given)]
     for t, entry in enumerate(entries):
         if entry <= 0 if isinstance(entry, Fraction) else entry.is_positive is False:
@@ -25,7 +31,17 @@ def read_prior(prior: Any) -> tuple[Exact, ...]:
     return _symbolic(entries) if is_symbolic(entries) else _numeric(given, entries)
 
 
+def _split(text: str) -> list[str]:
+    """The entries of "1,1,8", "[1, 1, 8]", "1 1 8", "1;1;8" or "1:1:8"."""
+    if inner := _IN_BRACKETS.fullmatch(text.strip()):
+        text = inner[1] or inner[2] or ""
+    # Only one kind separates, so that "1,5;2,5" is not taken for four entries.
+    return text.split(next((mark for mark in ";:," if mark in text), None))
+
+
 def _numeric(given: list[Any], entries: list[Fraction]) -> tuple[Fraction, ...]:
+    if max(entries) > _WIDEST_RATIO * min(entries):
+        raise InputError("the prior's entries must be within a factor of 1e1000 of each other")
     total = sum(entries, Fraction(0))
     if any(entry.denominator > 1 for entry in entries):
         if (meant := undo_rounding(given, entries)) is not None:

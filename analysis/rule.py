@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from analysis.entries import Exact, is_symbolic, read_entry
-from analysis.game import SignalingGame
+from analysis.game import SignalingGame, require_game
 from analysis.weights import Matrix, read_pair, read_weight, read_weights
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational, whole_number
@@ -124,10 +124,9 @@ class RothErev:
         return f"RothErev({', '.join(f'{name}={fields[name]!r}' for name in shown)})"
 
 
-def require_game_and_rule(game: object, rule: object) -> None:
+def require_game_and_rule(game: Any, rule: object) -> None:
     """Refuse other objects in their places, and starting weights of the wrong shape."""
-    if not isinstance(game, SignalingGame):
-        raise InputError(f"game must be a SignalingGame, not {game!r}")
+    require_game(game)
     if not isinstance(rule, RothErev):
         raise InputError(f"rule must be a RothErev, not {rule!r}")
     rule.initial_weights(game)

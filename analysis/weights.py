@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.entries import Exact, as_items, is_symbolic, read_entry, undo_rounding
-from analysis.game import SignalingGame
+from analysis.game import SignalingGame, require_game
 from exactlearn_core.errors import InputError
 
 Matrix: TypeAlias = tuple[tuple[Exact, ...], ...]
@@ -50,6 +50,7 @@ def read_weight(name: str, value: object) -> Exact:
 
 def read_pair(game: SignalingGame, sender: Any, receiver: Any) -> tuple[Matrix, Matrix]:
     """Both players' exact weights, checked against the game's size."""
+    require_game(game)
     pair = read_weights("sender", sender), read_weights("receiver", receiver)
     for name, matrix in zip(_LAYOUT, pair, strict=True):
         _require_shape(game, name, (len(matrix), len(matrix[0])))
@@ -81,6 +82,7 @@ def read_stacks(
     game: SignalingGame, senders: ArrayLike, receivers: ArrayLike
 ) -> tuple[Floats, Floats]:
     """Both players' weights as floats, in arrays whose last two axes are the matrices."""
+    require_game(game)
     pair = _read_stack(game, "sender", senders), _read_stack(game, "receiver", receivers)
     try:
         np.broadcast_shapes(pair[0].shape[:-2], pair[1].shape[:-2])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import Result
 from exactlearn_core.seeds import generator_from
 
@@ -32,6 +33,8 @@ class Estimate(Result):
     0.50 ± 0.21
     >>> Estimate.from_successes(0, 1000)
     0 (0 to 0.003682)
+    >>> f"{Estimate.from_successes(50, 100):.1%}"
+    '50.0% ± 5.0%'
     """
 
     mean: Any
@@ -42,9 +45,15 @@ class Estimate(Result):
     @classmethod
     def from_sample(cls, sample: ArrayLike, bounds: tuple[Any, Any] = UNBOUNDED) -> "Estimate":
         """The mean along the first axis. The interval stays within `bounds`."""
-        values = np.asarray(sample, np.float64)
+        try:
+            values = np.asarray(sample, np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"a sample must be an array of numbers: {error}") from None
         if not values.ndim or not len(values):
             raise InputError("an estimate needs a sample of at least one value")
+        if not np.isfinite(values).all():
+            where = np.argwhere(~np.isfinite(values))[0].tolist()
+            raise InputError(f"sample{where} is {values[tuple(where)]}, so the sample has no mean")
         offsets = values - values[0]
         total, squares = offsets.sum(axis=0), np.square(offsets).sum(axis=0)
         return cls.from_sums(len(values), total, squares, bounds, origin=values[0])
@@ -78,7 +87,9 @@ class Estimate(Result):
         """The probability of an event that occurred in `successes` of `count` runs."""
         from scipy.special import betaincinv
 
-        hits = np.asarray(successes, np.float64)
+        hits, count = np.asarray(successes, np.float64), whole_number("count", count, 1)
+        if not ((hits >= 0) & (hits <= count)).all():
+            raise InputError(f"successes must be from 0 to the count, {count:,}, not {hits}")
         misses, share = count - hits, hits / count
         low = np.where(hits > 0, betaincinv(hits.clip(1), misses + 1, _TAIL), 0.0)
         high = np.where(misses > 0, betaincinv(hits + 1, misses.clip(1), 1 - _TAIL), 1.0)
@@ -105,6 +116,11 @@ class Estimate(Result):
 
     def __float__(self) -> float:
         return float(self.mean)
+
+    def __format__(self, spec: str) -> str:
+        if not spec or np.ndim(self.mean):
+            return format(repr(self), spec)
+        return f"{self.mean:{spec}} ± {self.stderr:{spec}}"
 
     def __repr__(self) -> str:
         if np.ndim(self.mean):

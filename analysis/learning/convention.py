@@ -13,6 +13,7 @@ from analysis.learning.chain_sizes import bits_a_round, chain_cost
 from analysis.learning.rounds import curve_rounds, round_array
 from analysis.rule import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
+from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import rational, whole_number
 from exactlearn_core.results import Result
 
@@ -125,7 +126,7 @@ def rounds_to_convention(
     >>> rounds_to_convention(SignalingGame(3), RothErev(discount=0), exact=True)
     Fraction(35691, 380)
     """
-    if not exact or not _can_reach_convention(game, rule):
+    if not true_or_false("exact", exact) or not _can_reach_convention(game, rule):
         return convention_time(game, rule).mean
     import flint
 

@@ -13,6 +13,7 @@ from analysis.learning.rounds import MOST_ROUNDS, curve_rounds, round_array
 from analysis.learning.sizes import WAY_ON, Arithmetic, arithmetic_for, plan_layers
 from analysis.rule import RothErev, require_game_and_rule
 from exactlearn_core.errors import TooLargeError
+from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.workers import count_workers
 
@@ -96,7 +97,7 @@ def expected_learning(
     0.961536
     """
     require_game_and_rule(game, rule)
-    rounds = whole_number("rounds", rounds, 0, MOST_ROUNDS)
+    rounds, exact = whole_number("rounds", rounds, 0, MOST_ROUNDS), true_or_false("exact", exact)
     workers = None if n_jobs is None else count_workers(n_jobs)  # the default would load joblib
     shown = curve_rounds(rounds, at)
     curves = _curves(game, rule, shown, exact, workers)

@@ -1,14 +1,16 @@
 """Which rounds a curve holds."""
 
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
 from analysis.entries import as_items
-from exactlearn_core.errors import InputError
+from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.numbers import whole_number
 
 MOST_ROUNDS = 10**30
+_MOST_POINTS = 2_000_000
 _EVERY_ROUND_UP_TO = 1000
 _POINTS_A_DECADE = 20
 
@@ -16,6 +18,11 @@ _POINTS_A_DECADE = 20
 def curve_rounds(rounds: int, at: Any, every_up_to: int = _EVERY_ROUND_UP_TO) -> list[int]:
     """The rounds in `at` or else all early ones and then evenly spaced logarithms; and the last."""
     if at is not None:
+        if length_hint(at) > _MOST_POINTS:
+            raise TooLargeError(
+                f"at has {length_hint(at):,} rounds, and a curve holds up to {_MOST_POINTS:,}; "
+                "take fewer, or leave it out for 20 in each power of ten"
+            )
         chosen = {whole_number("each of at", n, 0) for n in as_items("at", at)}
         if max(chosen, default=0) > rounds:
             raise InputError(f"at goes up to {max(chosen):,}, but rounds is {rounds:,}")

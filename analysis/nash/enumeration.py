@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
-from analysis.game import SignalingGame
+from analysis.game import SignalingGame, require_game
 from analysis.nash.components import OverLimitError, components
 from analysis.nash.cores import MOST_BITS, Core, cores
 from analysis.nash.families import Families, Family, families_at
@@ -51,6 +51,7 @@ def equilibria(game: SignalingGame, stable_only: bool = False) -> Families:
     9/10 neutral [[x1, 1 - x1], [x2, 1 - x2]]
     9/10 unstable [[1, 0], [1, 0]]
     """
+    require_game(game)
     patterns = patterns_of(game, stable_only)
     with progress("Listing families", patterns.count) as advance:
         build = _symbolic_families if game.is_symbolic else _numeric_families

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.game import SignalingGame
+from analysis.game import SignalingGame, require_game
 from analysis.nash.families import Family, family_with
 from analysis.nash.links import Links, mask_of
 from analysis.weights import Floats, float_probabilities, read_stacks
@@ -37,6 +37,7 @@ def nearest_equilibrium(
     >>> nearest_equilibrium(SignalingGame(2), [[1, 900], [700, 2]], [[1, 700], [900, 2]]).kind.value
     'signaling'
     """
+    require_game(game)
     game.require_numeric("nearest_equilibrium")
     if not 0 <= rational("tolerance", tolerance) < 0.5:
         raise InputError(f"tolerance must be at least 0 and below 0.5, not {tolerance}")

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.entries import Exact, as_text
-from analysis.game import SignalingGame
+from analysis.game import SignalingGame, require_game
 from analysis.nash.cones import whole_multiple
 from analysis.nash.kinds import Kind, Stability
 from analysis.nash.pure_counts import count_pure_equilibria, served_sizes
@@ -154,6 +154,7 @@ def pure_equilibria(game: SignalingGame, stable_only: bool = False) -> Iterator[
     (0, 0) (0, 0) 9/10
     (1, 1) (0, 0) 9/10
     """
+    require_game(game)
     hostings = (_symbolic_hostings if game.is_symbolic else _hostings)(
         game, served_sizes(game, stable_only)
     )
@@ -220,6 +221,7 @@ def pure_equilibrium_arrays(
     >>> signals.shape, signals[-1].tolist(), actions[-1].tolist()
     ((71145, 5), [4, 4, 4, 4, 4], [4, 4, 4, 4, 4])
     """
+    require_game(game)
     game.require_numeric("pure_equilibrium_arrays")
     total = sum(count_pure_equilibria(game, stable_only).values())
     size = min(2 * total * (game.states + game.signals), 10**100)

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from fractions import Fraction
 
-from analysis.game import SignalingGame
+from analysis.game import SignalingGame, require_game
 from analysis.nash.cones import whole_multiple
 from exactlearn_core.errors import TooLargeError
 
@@ -24,6 +24,7 @@ def count_pure_equilibria(game: SignalingGame, stable_only: bool = False) -> dic
     >>> count_pure_equilibria(SignalingGame(3))
     {Fraction(1, 3): 9, Fraction(2, 3): 72, Fraction(1, 1): 6}
     """
+    require_game(game)
     game.require_numeric("counting pure equilibria")
     weights = whole_multiple(game.prior)
     classes = sorted(Counter(weights).items(), reverse=True)

@@ -66,3 +66,9 @@ def test_bad_input_is_refused_before_any_cell_runs(cli, options, cause):
     status, printed, error = cli("simulate", "--rounds=1e11", *options)
     assert (status, printed) == (2, "")
     assert cause in error
+
+
+def test_a_bad_count_in_a_list_names_its_option(cli):
+    status, _, error = cli("simulate", "--states", "2", "--signals", "2,x")
+    assert status == 2
+    assert "'--signals': 'x' is not a whole number" in error

@@ -78,3 +78,17 @@ def test_an_impossible_exact_value_disagrees(exact):
     assert not Comparison.of_probability("", exact, estimate).agrees(0.01)
     assert not Comparison.of_mean("", exact, estimate, (0, 1)).agrees(0.01)
     assert not Comparison.within("", exact, estimate, 0.1).agrees(0.01)
+
+
+@pytest.mark.parametrize(
+    ("job", "cause"),
+    [
+        (lambda: Estimate.from_sample([4, math.inf]), r"sample\[1\] is inf"),
+        (lambda: Estimate.from_sample(["a"]), "array of numbers"),
+        (lambda: Estimate.from_successes(5, 3), "from 0 to the count"),
+        (lambda: Estimate.from_successes(0, 0), "count must be at least 1"),
+    ],
+)
+def test_samples_without_a_mean_are_refused(job, cause):
+    with pytest.raises(InputError, match=cause):
+        job()
