@@ -117,6 +117,8 @@ def float_probabilities(weights: Floats) -> Floats:
         totals = np.einsum("...i->...", weights)[..., None]  # sum() is slow on short rows
     if np.isinf(totals).any():
         return float_probabilities(np.where(np.isinf(totals), weights * 2.0**-64, weights))
+    if totals.all():
+        return np.asarray(weights / totals)
     result = np.full(weights.shape, 1 / weights.shape[-1])
     np.divide(weights, totals, out=result, where=totals > 0)
     return result
