@@ -14,6 +14,7 @@ from dp.beta import Beta
 from dp.model import COUNT_A, COUNT_B, SILENT, Counts, Model, Move, Moves, Words, check_counts
 from dp.state import Action, State
 from exactlearn_core.errors import InputError
+from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import rational, whole_number
 
 if TYPE_CHECKING:
@@ -89,8 +90,6 @@ class Contingency(Model):
         vocalization_cost: Number = 0,
         discount: Number = 1,
     ) -> None:
-        if not isinstance(interrupt, bool | np.bool_):
-            raise InputError(f"interrupt must be True or False, not {interrupt!r}")
         if not isinstance(objective, str) or objective not in list(Objective):
             raise InputError(f"objective must be one of {', '.join(Objective)}, not {objective!r}")
         vars(self).update(
@@ -99,7 +98,7 @@ class Contingency(Model):
             p_present=rational("p_present", p_present),
             agent_prior=Beta.checked("agent_prior", agent_prior),
             background_prior=Beta.checked("background_prior", background_prior),
-            interrupt=bool(interrupt),
+            interrupt=true_or_false("interrupt", interrupt),
             objective=Objective(objective),
             vocalization_cost=rational("vocalization_cost", vocalization_cost),
             discount=rational("discount", discount),

@@ -10,6 +10,7 @@ from dp.model import SILENT, Model, check_model
 from dp.policies import Window
 from dp.protocol import PolicyLike, ask, policy_for
 from exactlearn_core.errors import InputError
+from exactlearn_core.seeds import generator_from
 
 # Where each event adds to (s_a, f_a, s_b, f_b, silent steps), by channel and bit.
 _SLOT = ((1, 0), (3, 2), (4, 4))
@@ -38,10 +39,7 @@ class Detector:
     ) -> None:
         check_model(model)
         self.model, self.policy = model, policy_for(model, policy)
-        try:
-            self._rng = np.random.default_rng(rng)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"rng must be a seed from 0 up or a Generator, not {rng!r}") from error
+        self._rng = generator_from(rng)
         self._moves, self._actions = model.moves, tuple(model.action_type)
         self._step, self._timer = 0, len(self._moves) - 1
         self._counts, self._recent_counts = [0] * 5, [0] * 5

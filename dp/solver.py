@@ -3,11 +3,9 @@
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from dp.controller import Controller
 from dp.model import Model, check_model
-from exactlearn_core.errors import InputError
+from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.workers import count_workers
 
@@ -86,9 +84,7 @@ def _admit(
 ) -> tuple["Job", int]:
     check_model(model)
     horizon, workers = whole_number("horizon", horizon, 1), count_workers(n_jobs)
-    if not isinstance(exact, bool | np.bool_):
-        raise InputError(f"exact must be True or False, not {exact!r}")
-    if exact:
+    if exact := true_or_false("exact", exact):
         model.require_rational()
     from dp.engine.job import Job
 

@@ -64,3 +64,4 @@ Save = Annotated[
     ),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Level = Annotated[float, typer.Option(help="The highest chance of a false alarm.")]

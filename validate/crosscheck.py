@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from exactlearn_core.errors import InputError
-from exactlearn_core.numbers import rational
 from exactlearn_core.progress import progress
 from exactlearn_core.results import Result
+from validate.checks.verdict import read_level
 from validate.comparison import Comparison
 from validate.estimates import read_rng
 
@@ -50,8 +49,7 @@ def cross_check(*, level: float = 0.01, rng: Any = None, n_jobs: int | None = No
     from validate.control.crosscheck import compare_control
     from validate.learning.crosscheck import compare_learning
 
-    if not 0 < (level := float(rational("level", level))) < 1:
-        raise InputError(f"level must be between 0 and 1, not {level:g}")
+    level = read_level(level)
     options: dict[str, Any] = {"rng": np.random.default_rng(read_rng(rng)), "n_jobs": n_jobs}
     found: list[Comparison] = []
     with progress("Comparing", _USUAL_COMPARISONS) as report:

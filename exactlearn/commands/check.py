@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from exactlearn.options import Csv, Json
+from exactlearn.options import Csv, Json, Level
 from exactlearn.output import Format, print_json, print_rows
 from exactlearn.rule_options import (
     CUTOFF,
@@ -44,7 +44,7 @@ def check(
         int | None, typer.Option(help="Number of signals.  [default: those in the log]")
     ] = None,
     column: Columns = None,
-    level: Annotated[float, typer.Option(help="The highest chance of a false alarm.")] = 0.01,
+    level: Level = 0.01,
     as_json: Json = False,
     as_csv: Csv = False,
 ) -> None:

@@ -2,9 +2,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from exactlearn.drawing import draw
 from exactlearn.model_options import takes_model
 from exactlearn.options import Csv, Json, Plot, Seed, parse_count
-from exactlearn.output import Format, picture, print_json, print_rows
+from exactlearn.output import Format, print_json, print_rows
 
 if TYPE_CHECKING:
     import dp
@@ -61,9 +62,7 @@ def train(
         optimism=optimism,
         rng=seed,
     )
-    if plot:
-        with picture(plot, (7, 4)) as figure:
-            training.plot(figure.subplots())
+    draw(training, plot)
     if form is Format.JSON:
         print_json(training)
     else:

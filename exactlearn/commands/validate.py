@@ -1,13 +1,11 @@
-from typing import Annotated
-
 import typer
 
-from exactlearn.options import Csv, Jobs, Json, Seed
+from exactlearn.options import Csv, Jobs, Json, Level, Seed
 from exactlearn.output import Format, print_json, print_rows
 
 
 def validate(
-    level: Annotated[float, typer.Option(help="The highest chance of a false alarm.")] = 0.01,
+    level: Level = 0.01,
     seed: Seed = 0,
     as_json: Json = False,
     as_csv: Csv = False,

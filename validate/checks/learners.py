@@ -15,6 +15,7 @@ from exactlearn_core.errors import InputError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.progress import progress
+from exactlearn_core.seeds import generator_from
 from validate.checks.counts import Finding, describe_count, log_evidence, mixture
 from validate.checks.plays import Indices, Plays, require_checkable, starting_weights
 from validate.checks.verdict import Verdict, counted, read_level
@@ -87,10 +88,7 @@ def check_learner(
                 f"(situations, options, rng), not {maker!r}"
             )
     batches = schedule(game, runs, rounds, long_runs, long_rounds)
-    try:
-        generator = np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(f"rng must be a seed of 0 or more or a Generator, not {rng!r}") from None
+    generator = generator_from(rng)
     plays = play(makers, game, batches, generator)
 
     from validate.checks.judgement import judge
