@@ -14,6 +14,7 @@ from exactlearn.commands import (
     evaluate,
     learning,
     mean_field,
+    reproduce,
     simulate,
     solve,
     states,
@@ -56,6 +57,7 @@ app.command()(simulate.simulate)
 app.command()(train.train)
 app.command()(check.check)
 app.command()(validate.validate)
+app.command()(reproduce.reproduce)
 
 
 def main(arguments: list[str] | None = None) -> int:

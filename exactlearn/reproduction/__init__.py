@@ -1,0 +1,1 @@
+"""The tables, figures and claims of both papers, set beside our own results."""

@@ -1,0 +1,208 @@
+"""Roth-Erev learning: Table 1, and the two claims about how often learners fail."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis import RothErev, SignalingGame, expected_learning
+from exactlearn.reproduction.batches import (
+    DISCOUNTS,
+    FORGETTING,
+    GAMES,
+    Batches,
+    is_solved,
+    play_all,
+    table_1_batches,
+)
+from exactlearn.reproduction.drawing import PAPER, draw_points
+from exactlearn.reproduction.findings import (
+    UNKNOWN,
+    Exhibit,
+    Ours,
+    claim,
+    finding,
+    fits_rate,
+    rounds_to,
+)
+from exactlearn.reproduction.study import Row, Study
+
+_PAPER_RUNS = 1000
+# For each of GAMES: the threshold, and the failure rates at discounts 1 and 0. All others are 0.
+_TABLE_1 = dict(
+    zip(
+        GAMES,
+        [
+            ("0.75", 0.000, 0.000),
+            ("0.8333", 0.100, 0.000),
+            ("0.85", 0.125, 0.000),
+            ("0.875", 0.206, 0.000),
+            ("0.9", 0.316, 0.000),
+            ("0.95", 0.637, 0.000),
+            ("0.875", 0.208, 0.000),
+            ("0.9375", 0.635, 0.961),
+            ("0.986111", 0.883, 0.974),
+            ("0.96875", 0.911, 1.000),
+            ("0.984375", 0.996, 1.000),
+        ],
+        strict=True,
+    )
+)
+_SLOW_ESCAPE = (
+    "A pooled run escapes only when a weight that it no longer uses falls to 0, which takes about "
+    "690 / ln(1 / discount) uses of its row, and it may have to escape many times. The paper does "
+    "not say which discounts or what arithmetic it used."
+)
+_NO_ESCAPE = (
+    "In real arithmetic an unused weight shrinks for ever and never reaches 0, so a run can stay "
+    "pooled for good. The paper's result fits weights that underflow to 0."
+)
+_WEIGHTS = 1, 0.1, 0.01, 0.001, 0.0001
+_WEIGHT_GAMES = "3 uniform", "3 (0.1, 0.1, 0.8)", "4 uniform", "8 uniform"
+
+
+def _published(game: str, discount: float) -> float:
+    _, basic, win_stay = _TABLE_1[game]
+    return {1.0: basic, 0.0: win_stay}.get(discount, 0.0)
+
+
+def exact_failure(game: SignalingGame, rounds: int) -> float:
+    return float(expected_learning(game, RothErev(0), rounds, at=[]).failure_probability)
+
+
+def table_1(study: Study) -> Exhibit:
+    scale, batches = study.scale, table_1_batches(study)
+    solved = {name: game for name, game in GAMES.items() if is_solved(study, game)}
+    cells = study.compute(exact_failure, {"game": solved.values(), "rounds": scale.rounds})
+    exact = {name: cell["result"] for name, cell in zip(solved, cells, strict=True)}
+    rows, findings = [], []
+    for (name, discount), batch in batches.items():
+        paper, ours = _published(name, discount), Ours.mean(batch["failure"])
+        threshold, chance = float(GAMES[name].threshold), None if discount else exact.get(name)
+        rows.append(
+            {"game": name, "threshold": threshold, "discount": discount, "paper": paper}
+            | ours.columns("failure")
+            | {"exact_failure": chance}
+        )
+        if discount == 0:
+            printed = _TABLE_1[name][0]
+            agrees = rounds_to(threshold, printed)
+            findings.append(finding(f"{name}: threshold", printed, Ours(threshold), "g", agrees))
+        quantity, printed = f"{name}: failures at discount {discount}", f"{paper:.3f}"
+        if chance is not None:
+            agrees = fits_rate(paper, _PAPER_RUNS, chance)
+            findings.append(finding(quantity, printed, Ours(chance), ".6f", agrees))
+        agrees = fits_rate(paper, _PAPER_RUNS, batch["failure"])
+        why = _SLOW_ESCAPE if discount in FORGETTING else UNKNOWN
+        findings.append(finding(quantity, printed, ours, ".3f", agrees, why))
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots(1, len(DISCOUNTS), sharey=True)
+        for ax, discount in zip(axes, DISCOUNTS, strict=True):
+            _draw_failures(ax, batches, discount, "simulated")
+            ax.plot([_published(name, discount) for name in GAMES], range(len(GAMES)), **PAPER)
+        places = [list(GAMES).index(name) for name in exact]
+        axes[0].plot(list(exact.values()), places, "s", mfc="none", ms=9, label="exact")
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
+
+    method = (
+        f"{scale.runs:,} runs of {scale.rounds:,} rounds in each cell, with weights below 1e-300 "
+        "set to 0. A run fails if it ends below the threshold. The paper has one column for all "
+        "discounts between 0 and 1. At discount 0 the chance of failure is also exact, in the "
+        f"{len(exact)} games whose chain is small enough."
+    )
+    return Exhibit("Table 1: failure rates", method, rows, findings, draw, (11, 4.2))
+
+
+def _draw_failures(
+    ax: Axes, batches: Batches, discount: float, label: str, shift: float = 0
+) -> None:
+    estimates = [batches[name, discount]["failure"] for name in GAMES]
+    places = np.arange(len(GAMES)) + shift
+    (line,) = ax.plot([estimate.mean for estimate in estimates], places, "o", ms=5, label=label)
+    ax.hlines(places, *np.transpose([e.interval for e in estimates]), color=line.get_color())
+    ax.set_yticks(range(len(GAMES)), list(GAMES))
+    ax.set(title=f"discount {discount}", xlabel="failure rate", xlim=(-0.07, 1.07))
+    ax.set_ylim(len(GAMES) - 0.5, -0.5)
+
+
+def never_fails(study: Study) -> Exhibit:
+    scale = study.scale
+    real = {discount: RothErev(discount, cutoff=0) for discount in FORGETTING}
+    arithmetics = {
+        "cutoff 1e-300": (table_1_batches(study), _SLOW_ESCAPE),
+        "no cutoff": (play_all(study, GAMES, real, scale.rounds, scale.side_runs), _NO_ESCAPE),
+    }
+    rows: list[Row] = []
+    findings = []
+    for arithmetic, (batches, why) in arithmetics.items():
+        for discount in FORGETTING:
+            failures = {name: batches[name, discount]["failure"] for name in GAMES}
+            rows += [
+                {"arithmetic": arithmetic, "discount": discount, "game": name, "runs": e.count}
+                | Ours.mean(e).columns("failure")
+                for name, e in failures.items()
+            ]
+            failed = {name: Ours.mean(e) for name, e in failures.items() if e.mean}
+            ours = f"none in {sum(e.count for e in failures.values()):,} runs"
+            if failed:
+                worst = max(failed, key=lambda name: failed[name].value)
+                ours = (
+                    f"in {len(failed)} of {len(GAMES)} games; most in {worst}: "
+                    f"{failed[worst].text('.3f')}"
+                )
+            quantity = f"failures at discount {discount}, {arithmetic}"
+            findings.append(claim(quantity, "none", ours, "simulated", not failed, why))
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots(1, len(FORGETTING), sharey=True)
+        for ax, discount in zip(axes, FORGETTING, strict=True):
+            for shift, (label, (batches, _)) in zip(
+                (-0.15, 0.15), arithmetics.items(), strict=True
+            ):
+                _draw_failures(ax, batches, discount, label, shift)
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+
+    method = (
+        f"The games of Table 1, for {scale.rounds:,} rounds. With the cutoff, which behaves like "
+        f"a learner written with floats, these are that table's runs. Without it, "
+        f"{scale.side_runs} runs of each never underflow. One failed run refutes the claim."
+    )
+    return Exhibit("Forgetting never fails", method, rows, findings, draw, (9, 4.4))
+
+
+def initial_weights(study: Study) -> Exhibit:
+    rounds, runs = study.scale.curve_rounds, study.scale.runs
+    games = {name: GAMES[name] for name in _WEIGHT_GAMES}
+    rules = {weight: RothErev(initial_weight=weight) for weight in _WEIGHTS}
+    batches = play_all(study, games, rules, rounds, runs)
+    failures = {key: Ours.mean(batch["failure"]) for key, batch in batches.items()}
+    rows = [
+        {"game": name, "initial_weight": weight} | ours.columns("failure")
+        for (name, weight), ours in failures.items()
+    ]
+    findings = []
+    for name in games:
+        usual, small = failures[name, _WEIGHTS[0]], failures[name, _WEIGHTS[-1]]
+        findings.append(
+            claim(
+                f"{name}: failures at initial weight {_WEIGHTS[-1]}, against {_WEIGHTS[0]}",
+                "far fewer",
+                f"{small.text('.3f')} against {usual.text('.3f')}",
+                "simulated",
+                small.is_below(usual),
+                f"{runs} runs do not set the intervals apart." if small < usual else UNKNOWN,
+            )
+        )
+
+    def draw(figure: Figure) -> None:
+        ax = figure.subplots()
+        for name in games:
+            draw_points(ax, _WEIGHTS, [failures[name, weight] for weight in _WEIGHTS], name)
+        ax.set(xscale="log", xlabel="initial weight", ylabel="failure rate")
+        ax.legend(frameon=False)
+
+    method = (
+        "The paper cites this from Barrett and Zollman, without numbers. Each point is "
+        f"{runs:,} runs of {rounds:,} rounds at discount 1, where a success adds 1."
+    )
+    return Exhibit("Small initial weights help", method, rows, findings, draw)
