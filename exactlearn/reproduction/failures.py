@@ -48,13 +48,13 @@ _TABLE_1 = dict(
     )
 )
 _SLOW_ESCAPE = (
-    "A pooled run escapes only when a weight that it no longer uses falls to 0, which takes about "
-    "690 / ln(1 / discount) uses of its row, and it may have to escape many times. The paper does "
-    "not say which discounts or what arithmetic it used."
+    "A row that keeps failing shrinks but keeps its proportions. It explores again only when its "
+    "weights fall to 0, after about 690 / ln(1 / discount) uses, and a run may need many such "
+    "tries. The paper does not say which discounts or what arithmetic it used."
 )
 _NO_ESCAPE = (
-    "In real arithmetic an unused weight shrinks for ever and never reaches 0, so a run can stay "
-    "pooled for good. The paper's result fits weights that underflow to 0."
+    "In real arithmetic a row that keeps failing never reaches 0 and keeps its proportions, so a "
+    "run can stay pooled. The paper's result needs weights that underflow to 0."
 )
 _WEIGHTS = 1, 0.1, 0.01, 0.001, 0.0001
 _WEIGHT_GAMES = "3 uniform", "3 (0.1, 0.1, 0.8)", "4 uniform", "8 uniform"
