@@ -37,6 +37,12 @@ def vocalizations_needed(horizon: int, learner: int, most: int, rng: Any) -> lis
     return needed
 
 
+def _median_age(ages: np.ndarray) -> Ours:
+    """A learner got there at some time since it was last scored, so the interval starts then."""
+    median = Ours.median(ages)
+    return median._replace(low=(median.low or 0) / math.sqrt(2))
+
+
 def table_ii(study: Study) -> Exhibit:
     scale = study.scale
     horizons, most = scale.td_horizons, scale.td_most_vocalizations
@@ -44,7 +50,7 @@ def table_ii(study: Study) -> Exhibit:
     cells = study.train(vocalizations_needed, grid)
     needed = np.reshape([cell["result"] for cell in cells], (len(horizons), -1, len(_SHARES)))
     medians = {
-        share: [Ours.median(sample) for sample in needed[..., i]] for i, share in enumerate(_SHARES)
+        share: [_median_age(sample) for sample in needed[..., i]] for i, share in enumerate(_SHARES)
     }
     rows: list[Row] = [
         {"horizon": horizon, "share_of_optimal": share}
@@ -85,8 +91,9 @@ def table_ii(study: Study) -> Exhibit:
         f"{scale.td_learners} learners at each horizon, with the defaults of validate.train_td. "
         f"Each is scored exactly at ages a factor of 1.41 apart, up to {most:,} vocalizations. It "
         f"has converged when it first has {CONVERGED:.0%} of the optimal gain over never "
-        "vocalizing. The table has the medians. The power is the mean slope of straight lines in "
-        "log-log, each through one learner of every horizon."
+        "vocalizing. The table has the medians, whose intervals reach back to the age before. The "
+        "power is the mean slope of straight lines in log-log, each through one learner of every "
+        "horizon. Learners vary widely, so agreement here is weak evidence."
     )
     return Exhibit("Table II: vocalizations that TD(0) needs", method, rows, findings, draw)
 
