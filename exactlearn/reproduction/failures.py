@@ -171,7 +171,7 @@ def never_fails(study: Study) -> Exhibit:
 
 
 def initial_weights(study: Study) -> Exhibit:
-    rounds, runs = study.scale.curve_rounds, study.scale.runs
+    rounds, runs = study.scale.curve_rounds, study.scale.weight_runs
     games = {name: GAMES[name] for name in _WEIGHT_GAMES}
     rules = {weight: RothErev(initial_weight=weight) for weight in _WEIGHTS}
     batches = play_all(study, games, rules, rounds, runs)
@@ -190,7 +190,6 @@ def initial_weights(study: Study) -> Exhibit:
                 f"{small.text('.3f')} against {usual.text('.3f')}",
                 "simulated",
                 small.is_below(usual),
-                f"{runs} runs do not set the intervals apart." if small < usual else UNKNOWN,
             )
         )
 
@@ -203,6 +202,7 @@ def initial_weights(study: Study) -> Exhibit:
 
     method = (
         "The paper cites this from Barrett and Zollman, without numbers. Each point is "
-        f"{runs:,} runs of {rounds:,} rounds at discount 1, where a success adds 1."
+        f"{runs:,} runs of {rounds:,} rounds at discount 1, where a success adds 1. We accept "
+        "the claim if the two intervals are apart."
     )
     return Exhibit("Small initial weights help", method, rows, findings, draw)

@@ -17,7 +17,7 @@ class Scale:
     name: str = "full"
     # Learning to Learn
     td_horizons: tuple[int, ...] = (8, 12, 16, 20)
-    td_learners: int = 10
+    td_learners: int = 30
     td_most_vocalizations: int = 10**7
     learners: int = 50
     ages: tuple[int, ...] = (300, 1000, 3000, 6000, 12_000, 24_000, 60_000)
@@ -26,6 +26,7 @@ class Scale:
     rounds: int = 10**6
     runs: int = 1000
     side_runs: int = 200  # of experiments for which the paper gives no numbers
+    weight_runs: int = 1000
     curve_rounds: int = 10**5
     curve_runs: int = 100
     most_positions: float = float("inf")  # of a chain that is solved exactly
@@ -41,6 +42,7 @@ QUICK = Scale(
     episodes=4096,
     runs=100,
     side_runs=20,
+    weight_runs=300,
     most_positions=20_000,
 )
 

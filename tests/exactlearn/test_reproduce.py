@@ -27,6 +27,7 @@ TINY = study.Scale(
     rounds=100,
     runs=400,
     side_runs=10,
+    weight_runs=100,
     curve_rounds=1000,
     curve_runs=20,
     most_positions=500,
