@@ -135,7 +135,7 @@ def _back_up(
     for s in range(0, row, LANES):
         reward = load_term(rows, REWARD, s)
         on_a = load_term(rows, FAILURE_A, s), load_term(rows, SUCCESS_A, s)
-        if chain.restart_observes:
+        if chain.restart_observes is not None:
             restart = _expect(memory, on_a, after_a + s, after_a + s + 1, terms.payoff)
         else:
             restart = load(memory, after_silence + s) - load_term(rows, PRICE, s)

@@ -1,8 +1,11 @@
 """A model's moves, in the form that the kernel runs."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dp.model import COUNT_A, COUNT_B, SILENT, Move, Moves
+
+# None stands for False: its type differs, so a kernel tests such a flag when it is compiled.
+Flag = Literal[True] | None
 
 
 class Chain(NamedTuple):
@@ -16,7 +19,7 @@ class Chain(NamedTuple):
     timers: int
     silent_timers: int  # how many, from the first, advance without observing
     restart_action: int
-    restart_observes: bool  # a bit of count a, or nothing
+    restart_observes: Flag  # a bit of count a, or nothing
     first_restart: int  # the first timer from which a restart is allowed
 
     @classmethod
@@ -33,7 +36,7 @@ class Chain(NamedTuple):
             timers=last + 1,
             silent_timers=sum(row[0].channel == SILENT for row in moves),
             restart_action=1 - advance,
-            restart_observes=Move(0, COUNT_A) in restarts,
+            restart_observes=Move(0, COUNT_A) in restarts or None,
             first_restart=restarts.count(None),
         )
         merged = [tuple(m and Move(min(m.timer, last), m.channel) for m in row) for row in moves]

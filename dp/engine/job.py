@@ -113,6 +113,7 @@ class Job:
         outputs = Outputs(
             policy=np.zeros((self.bits, self.policy_shelf.blocks), np.uint8),
             policy_shelf=self.policy_shelf,
+            splits_ties=self.model.splits_ties or None,
             keeps_policy=self.keeps_policy,
             values=np.zeros((2, values_shelf.blocks * LANES), kind),
             values_shelf=values_shelf,

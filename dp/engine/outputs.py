@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dp.engine.chain import Flag
 from dp.engine.lanes import Lanes, exceeds, load_term, store
 from dp.engine.lookup import first_place
 from dp.engine.memory import Cells
@@ -21,6 +22,7 @@ class Outputs(NamedTuple):
 
     policy: np.ndarray  # [restart is better, advance is better; as many as are kept][block]
     policy_shelf: Shelf
+    splits_ties: Flag
     keeps_policy: bool  # or only the decisions that go with the values
     values: np.ndarray  # [Q_advance, Q_restart][block x 8]
     values_shelf: Shelf
@@ -69,7 +71,7 @@ def keep(
         # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
         margin = outputs.tolerance * abs(restart)
         outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
-        if len(outputs.policy) > 1:
+        if outputs.splits_ties is not None:
             outputs.policy[1, block] = exceeds(advance, restart + margin) & counted
     if keeper.shows_values:
         unit, place = load_term(keeper.rows, UNIT, s), keeper.values_offset + own
