@@ -110,7 +110,7 @@ def _back_up(
 ) -> None:
     """One step of the recursion, for every timer that occurs at this clock."""
     chain, discount, row, row_a = plan.chain, terms.discount, cells.row, cells.row_a
-    last = chain.timers - 1
+    last = 0 if chain.has_turns is None else chain.timers - 1
     now = cells.scratch - clock * chain.timers * row
     after_silence = now - chain.timers * row
     after_a = cells.scratch_a - (clock + 1) * chain.timers * row_a
@@ -142,7 +142,7 @@ def _back_up(
 
         # Timers that advance by a bit on a. LLVM would unroll a for loop, at a loss.
         own, failure = now + start * row + s, after_a + (start + 1) * row_a + s
-        while own < now + min(stop, last) * row:
+        while last > 0 and own < now + min(stop, last) * row:
             advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
             may_restart = own >= first_restart
             best = maximum(advance, restart) if may_restart else advance

@@ -17,6 +17,7 @@ class Chain(NamedTuple):
     """
 
     timers: int
+    has_turns: Flag  # whether there is more than one timer; if not, their loops are compiled out
     silent_timers: int  # how many, from the first, advance without observing
     restart_action: int
     restart_observes: Flag  # a bit of count a, or nothing
@@ -34,6 +35,7 @@ class Chain(NamedTuple):
         restarts = [row[1 - advance] for row in moves]
         chain = cls(
             timers=last + 1,
+            has_turns=last > 0 or None,
             silent_timers=sum(row[0].channel == SILENT for row in moves),
             restart_action=1 - advance,
             restart_observes=Move(0, COUNT_A) in restarts or None,

@@ -17,6 +17,8 @@ row_length = inlined(width)
 def timer_ranges(plan: Plan, n_a: int, clock: int) -> tuple[Any, Any, Any, Any]:
     """Start and stop of the timers that advance in silence, and of those that observe."""
     timers, i, j = plan.timers, np.uintp(n_a), np.uintp(clock)
+    if plan.chain.has_turns is None:
+        return 0, 0, 0, np.intp(timers[i, j, 3])
     silent_start, silent_stop = np.intp(timers[i, j, 0]), np.intp(timers[i, j, 1])
     return silent_start, silent_stop, np.intp(timers[i, j, 2]), np.intp(timers[i, j, 3])
 
