@@ -1,6 +1,7 @@
 """The states that can be reached from the start."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -69,6 +70,7 @@ def require_room_for_states(model: Model, step: int, bytes_each: int) -> float:
     """The memory that a step's states take. Refuses too much, naming the step that would fit."""
     check_model(model)
 
+    @cache
     def size(at: int) -> float:
         is_countable = (at + 1) * len(model.moves) <= MAX_FOLLOWED
         return count_states_by_step(model, at + 1)[at] * bytes_each if is_countable else np.inf

@@ -17,6 +17,7 @@ from dp.engine.lanes import Lanes, load, load_term, maximum, store
 from dp.engine.lookup import timer_ranges
 from dp.engine.memory import Cells, Desk, locate
 from dp.engine.outputs import Outputs, keep, keeper_for
+from dp.engine.pipeline import Tile
 from dp.engine.plan import Plan
 from dp.engine.rows import (
     FAILURE_A,
@@ -38,7 +39,7 @@ def solve_tile(
     memory: np.ndarray,
     outputs: Outputs,
     desk: Desk,
-    tile: tuple[int, int, int, int],
+    tile: Tile,
 ) -> None:
     """Solve a few levels of n_b for a range of s_b, which shifts down by one with each level."""
     top, levels, start, stop = tile
