@@ -88,7 +88,7 @@ class Bandit(Model):
     def mirrors(self, root: Counts) -> bool:
         return False
 
-    def terms(self, root: Counts, horizon: int, exact: bool) -> "Terms":
+    def terms(self, roots: np.ndarray, horizon: int, exact: bool) -> "Terms":
         from dp.bandit_terms import bandit_terms
 
-        return bandit_terms(self, root, horizon, exact)
+        return bandit_terms(self, roots, horizon, exact)

@@ -10,6 +10,7 @@ from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import is_row, rational
 
 _STIRLING_FROM = 100
+_FEW = 8  # counts, for which a table does not pay
 
 
 class Beta(NamedTuple):
@@ -29,9 +30,6 @@ class Beta(NamedTuple):
 
     def in_floats(self) -> "Beta":
         return Beta(float(self.successes), float(self.failures))
-
-    def after(self, successes: int, failures: int) -> "Beta":
-        return Beta(self.successes + successes, self.failures + failures)
 
     def outcome_probabilities(self, successes: Any, failures: Any, weight: Any = 1) -> np.ndarray:
         """The probabilities of a failure and of a success after these counts, times `weight`."""
@@ -59,8 +57,7 @@ def _rising(x: Fraction, n: int) -> Fraction:
 def _log_rising(x: float, n: Any) -> Any:
     """log(x (x + 1) ... (x + n - 1))."""
     if isinstance(n, np.ndarray):
-        low, high = (int(n.min()), int(n.max())) if n.size else (0, 0)
-        if high - low > n.size:
+        if n.size < _FEW or (high := int(n.max())) - (low := int(n.min())) > n.size:
             return np.array([_log_rising(x, count) for count in n.tolist()])
         return np.array([_log_rising(x, count) for count in range(low, high + 1)])[n - low]
     if x < _STIRLING_FROM:

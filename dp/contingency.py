@@ -153,6 +153,7 @@ class Contingency(Model):
 
     def odds(self, s_a: int, f_a: int, s_b: int, f_b: int) -> Fraction:
         """P / (1 - P) of the posterior, exactly. `p_present` must be below 1."""
+        s_a, f_a, s_b, f_b = check_counts(s_a, f_a, s_b, f_b)
         agent, background = self.agent_prior.evidence, self.background_prior.evidence
         present = self.p_present * agent(s_a, f_a) * background(s_b, f_b)
         return present / ((1 - self.p_present) * background(s_a + s_b, f_a + f_b))
@@ -179,10 +180,10 @@ class Contingency(Model):
         priors = self.agent_prior, self.background_prior, (s_a, f_a), (s_b, f_b)
         return all(successes == failures for successes, failures in priors)
 
-    def terms(self, root: Counts, horizon: int, exact: bool) -> "Terms":
+    def terms(self, roots: np.ndarray, horizon: int, exact: bool) -> "Terms":
         from dp.contingency_terms import contingency_terms
 
-        return contingency_terms(self, root, horizon, exact)
+        return contingency_terms(self, roots, horizon, exact)
 
     def require_rational(self) -> None:
         if self.objective is not Objective.ACCURACY:

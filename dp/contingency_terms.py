@@ -6,7 +6,6 @@ costs are near 1 already, and are kept in units of the more likely hypothesis' p
 """
 
 import math
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,10 +21,10 @@ from dp.engine.tables import (
     MANTISSA,
     P_FAILURE,
     P_SUCCESS,
-    beta_table,
+    beta_tables,
     number,
+    priors_after,
 )
-from dp.model import Counts
 from exactlearn_core.compiled import inlined
 
 LOG_2 = math.log(2)
@@ -37,10 +36,9 @@ _LOG_ODDS, _DOUBT = term.REWARD, term.UNIT
 
 
 class ContingencyTerms(NamedTuple):
-    agent: np.ndarray
-    background: np.ndarray
-    pooled: np.ndarray
-    root_odds: tuple[Any, Any, Any]  # mantissa, exponent, log of the mantissa
+    tables: np.ndarray  # of the distinct priors
+    table_of: np.ndarray  # [root]: which of them are the agent's, the background's and the pooled
+    root_odds: np.ndarray  # [root]: mantissa, exponent, log of the mantissa
     sign: Any  # 1 for units of the less likely hypothesis; -1 turns each min into a max
     rewards_entropy: bool
     running_share: Any  # 1 if every step is rewarded, 0 if only the last
@@ -49,32 +47,34 @@ class ContingencyTerms(NamedTuple):
     lift: Any
     payoff: None = None
 
-    def write(self, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:
-        agent, background, pooled, n = self.agent, self.background, self.pooled, n_a + n_b
-        b_failure, b_success = background[n_b, P_FAILURE, s_b], background[n_b, P_SUCCESS, s_b]
-        b_mantissa = background[n_b, MANTISSA, s_b] * self.root_odds[0]
-        b_exponent = background[n_b, EXPONENT, s_b] + self.root_odds[1]
-        b_log, sign = background[n_b, LOG_MANTISSA, s_b] + self.root_odds[2], self.sign
+    def write(self, rows: np.ndarray, root: int, n_a: int, n_b: int, s_b: int) -> None:
+        tables, table_of, n, sign = self.tables, self.table_of, n_a + n_b, self.sign
+        agent, pooled = tables[table_of[root, 0], n_a], tables[table_of[root, 2], n]
+        background = tables[table_of[root, 1], n_b]
+        b_failure, b_success = background[P_FAILURE, s_b], background[P_SUCCESS, s_b]
+        b_mantissa = background[MANTISSA, s_b] * self.root_odds[root, 0]
+        b_exponent = background[EXPONENT, s_b] + self.root_odds[root, 1]
+        b_log = background[LOG_MANTISSA, s_b] + self.root_odds[root, 2]
         for s_a in range(0, n_a + 1, LANES):
             s = s_a + s_b
-            mantissa = load(agent, (n_a, MANTISSA, s_a)) * b_mantissa
-            mantissa = mantissa / load(pooled, (n, MANTISSA, s))
-            exponent = load(agent, (n_a, EXPONENT, s_a)) + b_exponent
-            exponent = exponent - load(pooled, (n, EXPONENT, s))
+            mantissa = load(agent, (MANTISSA, s_a)) * b_mantissa
+            mantissa = mantissa / load(pooled, (MANTISSA, s))
+            exponent = load(agent, (EXPONENT, s_a)) + b_exponent
+            exponent = exponent - load(pooled, (EXPONENT, s))
             odds, inverse = mantissa * power_of_two(exponent), power_of_two(0 - exponent) / mantissa
 
             # Each hypothesis' probability in this cell's unit, and from them the next cells' units.
             present, absent = maximum(sign * odds, sign), maximum(sign * inverse, sign)
-            failure = absent * load(pooled, (n, P_FAILURE, s))
-            success = absent * load(pooled, (n, P_SUCCESS, s))
-            a_failure = present * load(agent, (n_a, P_FAILURE, s_a))
-            a_success = present * load(agent, (n_a, P_SUCCESS, s_a))
+            failure = absent * load(pooled, (P_FAILURE, s))
+            success = absent * load(pooled, (P_SUCCESS, s))
+            a_failure = present * load(agent, (P_FAILURE, s_a))
+            a_success = present * load(agent, (P_SUCCESS, s_a))
             store_term(rows, term.FAILURE_A, s_a, sign * minimum(a_failure, failure))
             store_term(rows, term.SUCCESS_A, s_a, sign * minimum(a_success, success))
             store_term(rows, term.FAILURE_B, s_a, sign * minimum(present * b_failure, failure))
             store_term(rows, term.SUCCESS_B, s_a, sign * minimum(present * b_success, success))
 
-            logs = load(agent, (n_a, LOG_MANTISSA, s_a)) - load(pooled, (n, LOG_MANTISSA, s))
+            logs = load(agent, (LOG_MANTISSA, s_a)) - load(pooled, (LOG_MANTISSA, s))
             store_term(rows, _LOG_ODDS, s_a, logs + b_log + LOG_2 * exponent)
             store_term(rows, _DOUBT, s_a, minimum(odds, inverse))
 
@@ -105,23 +105,23 @@ def _entropy_in_doubt_units(log_odds: Lanes, doubt: Lanes) -> Lanes:
 
 
 def contingency_terms(
-    model: Contingency, root: Counts, horizon: int, exact: bool
+    model: Contingency, roots: np.ndarray, horizon: int, exact: bool
 ) -> ContingencyTerms:
-    s_a, f_a, s_b, f_b = root
-    is_certain = model.p_present in (0, 1)
-    if exact and not is_certain:
-        root_odds = number(model.odds(*root), exact), 0.0, 0.0
-    else:
-        exponent, fraction = divmod(model.log_odds(*root) / LOG_2, 1)
-        root_odds = number(1, exact) if exact else 2**fraction, exponent, LOG_2 * fraction
-    table = cache(partial(beta_table, horizon=horizon, exact=exact))
+    on_a, on_b = roots[:, :2], roots[:, 2:]
+    priors = (
+        priors_after(model.agent_prior, on_a, exact),
+        priors_after(model.background_prior, on_b, exact),
+        priors_after(model.background_prior, on_a + on_b, exact),
+    )
+    distinct: dict[tuple[Any, ...], int] = {}
+    pairs = map(tuple, np.hstack(priors).reshape(-1, 2).tolist())
+    table_of = np.reshape([distinct.setdefault(pair, len(distinct)) for pair in pairs], (-1, 3))
     rewards_entropy = model.objective is not Objective.ACCURACY
-    is_free = model.vocalization_cost == 0
+    is_free, is_certain = model.vocalization_cost == 0, model.p_present in (0, 1)
     return ContingencyTerms(
-        agent=table(model.agent_prior.after(s_a, f_a)),
-        background=table(model.background_prior.after(s_b, f_b)),
-        pooled=table(model.background_prior.after(s_a + s_b, f_a + f_b)),
-        root_odds=root_odds,
+        tables=beta_tables(np.array(list(distinct), priors[0].dtype), horizon),
+        table_of=table_of,
+        root_odds=_root_odds(model, roots, exact),
         sign=number(1 if rewards_entropy and is_free and not is_certain else -1, exact),
         rewards_entropy=rewards_entropy,
         running_share=number(model.objective is Objective.ENTROPY, exact),
@@ -129,3 +129,12 @@ def contingency_terms(
         discount=number(model.discount, exact),
         lift=LIFT if is_free and not exact else number(1, exact),
     )
+
+
+def _root_odds(model: Contingency, roots: np.ndarray, exact: bool) -> np.ndarray:
+    if exact and 0 < model.p_present < 1:
+        odds = [number(model.odds(*root), exact) for root in roots.tolist()]
+        return np.array([(each, 0.0, 0.0) for each in odds], object)
+    exponents, fractions = np.divmod(model.log_odds(*roots.T) / LOG_2, 1)
+    mantissas = np.full(len(roots), number(1, exact)) if exact else 2**fractions
+    return np.column_stack([mantissas, exponents, LOG_2 * fractions])

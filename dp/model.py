@@ -56,7 +56,7 @@ class Outcomes(NamedTuple):
     reward: np.ndarray
 
 
-class Cells(Protocol):
+class Prospects(Protocol):
     """What a model says of an array of counts."""
 
     def chances(self) -> np.ndarray:
@@ -106,7 +106,7 @@ class Model(ABC):
         """The state at step 0."""
 
     @abstractmethod
-    def cells(self, counts: np.ndarray) -> Cells:
+    def cells(self, counts: np.ndarray) -> Prospects:
         """What follows from each row of counts."""
 
     @abstractmethod
@@ -118,8 +118,8 @@ class Model(ABC):
         """Whether, from `root` on, swapping successes and failures changes no value."""
 
     @abstractmethod
-    def terms(self, root: Counts, horizon: int, exact: bool) -> "Terms":
-        """The solver's tables for `horizon` steps from `root`."""
+    def terms(self, roots: np.ndarray, horizon: int, exact: bool) -> "Terms":
+        """The solver's tables for `horizon` steps from each row of counts in `roots`."""
 
     def require_rational(self) -> None:  # noqa: B027
         """Refuse `exact=True` if this model's values are not rational."""

@@ -14,6 +14,7 @@ from exactlearn_core.workers import count_workers
 _SETUP_WORK = 1e6
 _MAX_SHARED_BYTES = 2**28
 _MAX_SPREAD = 400
+_MAX_STEPS_IN_A_BATCH = 30
 
 
 class Answer(NamedTuple):
@@ -37,10 +38,15 @@ def probabilities(
     model: Model, states: np.ndarray, steps_left: int, exact: bool = False
 ) -> np.ndarray:
     """The optimal probability of action 1 for each row. States that lie close share a solve."""
+    each = math.inf if exact else _work_from_each(model, steps_left) * len(states)
+    if each < _SETUP_WORK:
+        return _from_each(model, states, steps_left)
     if len(states) <= 1:
         rows = map(tuple, states.tolist())
         return np.array([answer(model, row, steps_left, exact).probability for row in rows])
     shared, work = _shared_job(model, states, steps_left, exact)
+    if each < work:
+        return _from_each(model, states, steps_left)
     if work > 2 * _SETUP_WORK:
         widest = states[:, np.ptp(states[:, :4], axis=0).argmax()]
         halves = np.array_split(widest.argsort(), 2)
@@ -53,6 +59,27 @@ def probabilities(
                 found[half] = probabilities(model, states[half], steps_left, exact)
             return found
     return _run(shared).probabilities(states, steps_left)
+
+
+@lru_cache(maxsize=2**8)
+def _job_from_any_counts(model: Model, timer: int, steps_left: int) -> Job:
+    return Job(model, None, timer, steps_left, steps_left, keeps_policy=False)
+
+
+def _work_from_each(model: Model, steps_left: int) -> float:
+    """For one state of `_from_each`; infinite if the solve is large enough to run on its own."""
+    if steps_left > _MAX_STEPS_IN_A_BATCH:
+        return math.inf
+    return _job_from_any_counts(model, len(model.moves) - 1, steps_left).work_a_root
+
+
+def _from_each(model: Model, states: np.ndarray, steps_left: int) -> np.ndarray:
+    """A solve for each row. Rows with the same timer share its plan and one call of the kernel."""
+    found, timers = np.empty(len(states)), model.timers_of(states)
+    for timer in set(timers.tolist()):
+        job, has_timer = _job_from_any_counts(model, timer, steps_left), timers == timer
+        found[has_timer] = job.decide_at(states[has_timer, :4])
+    return found
 
 
 def _shared_job(

@@ -14,7 +14,7 @@ import numpy as np
 from numba.extending import overload
 
 from dp.engine.lanes import Lanes, load, load_term, maximum, store
-from dp.engine.lookup import timer_ranges
+from dp.engine.lookup import probability_at, timer_ranges
 from dp.engine.memory import Cells, Desk, locate
 from dp.engine.outputs import Outputs, keep, keeper_for
 from dp.engine.pipeline import Tile
@@ -54,6 +54,24 @@ def solve_tile(
 compiled_solve_tile = bare_kernel(solve_tile)
 
 
+@bare_kernel
+def decide_at_roots(
+    plan: Plan,
+    terms: Terms,
+    memory: np.ndarray,
+    outputs: Outputs,
+    desk: Desk,
+    everything: Tile,
+    place: int,
+    found: np.ndarray,
+) -> None:
+    """Solve from each root in turn, and note the probability of action 1 at the root's `place`."""
+    for root in range(len(found)):
+        at_root = Desk(desk.rows, desk.scratch, root)
+        compiled_solve_tile(plan, terms, memory, outputs, at_root, everything)
+        found[root] = probability_at(plan, outputs.policy, place)
+
+
 @inlined
 def _solve_cells(
     plan: Plan,
@@ -72,7 +90,7 @@ def _solve_cells(
     if first >= stop:
         return
     rows, cells = desk.rows, locate(plan, memory, desk, n_a, n_b, s_b, first)
-    _write_terms(terms, rows, n_a, n_b, s_b)
+    _write_terms(terms, rows, desk.root, n_a, n_b, s_b)
     for clock in range(stop - 1, first - 1, -1):
         # Whether to keep decisions and values. As constants, they compile to a loop for each case.
         if clock == last_clock:
@@ -171,11 +189,11 @@ def _expect(
     return weights[0] * if_failure + weights[1] * if_success
 
 
-def _write_terms(terms: Terms, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:
-    terms.write(rows, n_a, n_b, s_b)
+def _write_terms(terms: Terms, rows: np.ndarray, root: int, n_a: int, n_b: int, s_b: int) -> None:
+    terms.write(rows, root, n_a, n_b, s_b)
 
 
 # In a kernel, the class of the NamedTuple chooses the method, at compile time.
 overload(_write_terms, strict=False, jit_options={"error_model": "numpy"})(
-    lambda terms, rows, n_a, n_b, s_b: terms.instance_class.write
+    lambda terms, rows, root, n_a, n_b, s_b: terms.instance_class.write
 )

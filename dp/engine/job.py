@@ -1,7 +1,6 @@
 """The engine's one operation: solve from a root with some steps left."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,19 +11,22 @@ from dp.engine.chain import Chain
 from dp.engine.memory import Desk
 from dp.engine.outputs import Outputs
 from dp.engine.phases import Phases
-from dp.engine.pipeline import Pipeline, useful_workers
+from dp.engine.pipeline import TILE_WORK, Pipeline, useful_workers
 from dp.engine.plan import Plan, Shelf, make_plan, make_shelf
 from dp.engine.rows import LANES, TERMS, aligned_zeros, width
 from dp.engine.tables import number
 from dp.model import TIE_TOLERANCE, Model
 from exactlearn_core import limits
 from exactlearn_core.errors import TooLargeError
+from exactlearn_core.rationals import from_flint
 
 MAX_HORIZON = 5000
 # In numbers backed up. Exact ones take some microseconds each, so this is a few minutes.
 MAX_EXACT_WORK = 3e7
 # An exact number takes about this many times the time, and the memory, of a float.
 EXACT_SLOWDOWN, _EXACT_SIZE = 10_000, 40
+# Numbers that could be backed up in the time that a model's tables take for one pair (n, s).
+_TABLE_WORK = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Job:
     """A solve, before it runs.
 
     Attributes:
-        root: The counts at which it starts.
+        root: The counts at which it starts, or None if `decide_at` will give many.
         timer: The timer at which it starts, or None to cover every state that has at least the
             root's counts and, with its steps left, fits the horizon.
         depth: Only states with at most this many steps left are solved.
@@ -58,7 +60,8 @@ class Job:
     def phases(self) -> Phases:
         chain = Chain.of(self.model.useful_moves if self.value_only else self.model.moves)
         timer = self.timer and min(self.timer, chain.timers - 1)
-        return Phases(chain, timer, self.horizon, self.depth, self.model.mirrors(self.root))
+        mirrored = self.root is not None and self.model.mirrors(self.root)
+        return Phases(chain, timer, self.horizon, self.depth, mirrored)
 
     @cached_property
     def plan(self) -> Plan:
@@ -69,6 +72,14 @@ class Job:
         return make_shelf(
             self.phases, self.plan, 1 if self.keeps_policy else self.depth, self.depth
         )
+
+    @cached_property
+    def values_shelf(self) -> Shelf:
+        return make_shelf(self.phases, self.plan, max(self._values_left, 1), self._values_left)
+
+    @property
+    def _values_left(self) -> int:
+        return 0 if self.timer is None else self.depth
 
     @property
     def bits(self) -> int:
@@ -106,33 +117,57 @@ class Job:
 
     def run(self, workers: int = 1) -> "Solution":
         """Solve, keeping the action values of the states with `depth` steps left."""
-        phases, plan, kind = self.phases, self.plan, object if self.exact else float
-        workers = 1 if self.exact else useful_workers(phases, workers)
-        values_left = 0 if self.timer is None else self.depth
-        values_shelf = make_shelf(phases, plan, max(values_left, 1), values_left)
+        workers = 1 if self.exact else useful_workers(self.phases, workers)
+        memory, outputs, desks = self._allocate(workers)
+        terms = self.model.terms(np.array([self.root]), self.horizon, self.exact)
+        solve_tile = bellman.solve_tile if self.exact else bellman.compiled_solve_tile
+        Pipeline(self.phases, workers, EXACT_SLOWDOWN if self.exact else 1).run(
+            [partial(solve_tile, self.plan, terms, memory, outputs, desk) for desk in desks],
+            f"Solving {self.horizon} steps",
+        )
+        return Solution(self, outputs.policy, outputs.values)
+
+    @property
+    def work_a_root(self) -> float:
+        """What `decide_at` spends on each root, its tables included, in numbers backed up."""
+        return self.phases.total_work + _TABLE_WORK * (self.horizon + 2) ** 2
+
+    def decide_at(self, roots: np.ndarray) -> np.ndarray:
+        """The optimal probability of action 1 at each row of counts. For small jobs in floats."""
+        memory, outputs, (desk,) = self._allocate(1)
+        found, place = np.empty(len(roots)), self.root_place(self.policy_shelf)
+        everything = self.horizon, self.horizon + 1, 0, 2 * self.horizon + 2
+        step = max(int(TILE_WORK / self.work_a_root), 1)
+        for part in (slice(start, start + step) for start in range(0, len(roots), step)):
+            terms = self.model.terms(roots[part], self.horizon, False)
+            bellman.decide_at_roots(
+                self.plan, terms, memory, outputs, desk, everything, place, found[part]
+            )
+        return found
+
+    def root_place(self, shelf: Shelf) -> int:
+        assert self.timer is not None
+        state = 0, 0, 0, 0, self.timer + 1
+        return int(lookup.place_of(self.plan, shelf, state, state, self.depth))
+
+    def _allocate(self, workers: int) -> tuple[np.ndarray, Outputs, list[Desk]]:
+        plan, kind = self.plan, object if self.exact else float
         outputs = Outputs(
             policy=np.zeros((self.bits, self.policy_shelf.blocks), np.uint8),
             policy_shelf=self.policy_shelf,
             splits_ties=self.model.splits_ties or None,
             keeps_policy=self.keeps_policy,
-            values=np.zeros((2, values_shelf.blocks * LANES), kind),
-            values_shelf=values_shelf,
-            values_left=values_left,
+            values=np.zeros((2, self.values_shelf.blocks * LANES), kind),
+            values_shelf=self.values_shelf,
+            values_left=self._values_left,
             tolerance=number(TIE_TOLERANCE, self.exact),
         )
         slabs, scratch = int(plan.slab_end[-1, 0]), 3 * plan.scratch_size
-        memory = aligned_zeros((slabs + workers * scratch + LANES,), kind)
-        terms = self.model.terms(self.root, self.horizon, self.exact)
-        solve_tile = bellman.solve_tile if self.exact else bellman.compiled_solve_tile
         desks = [
             Desk(aligned_zeros((TERMS * width(self.horizon),), kind), slabs + i * scratch)
             for i in range(workers)
         ]
-        Pipeline(phases, workers, EXACT_SLOWDOWN if self.exact else 1).run(
-            [partial(solve_tile, plan, terms, memory, outputs, desk) for desk in desks],
-            f"Solving {self.horizon} steps",
-        )
-        return Solution(self, outputs.policy, outputs.values, values_shelf)
+        return aligned_zeros((slabs + workers * scratch + LANES,), kind), outputs, desks
 
 
 @dataclass(frozen=True)
@@ -142,7 +177,6 @@ class Solution:
     job: Job
     policy: np.ndarray
     values: np.ndarray | None = None
-    values_shelf: Shelf | None = None
 
     def probability(self, state: Any, steps_left: int) -> float:
         """The optimal probability of action 1, or NaN for a state that was not solved."""
@@ -159,18 +193,14 @@ class Solution:
 
     def root_values(self) -> tuple[Any, Any]:
         """The two actions' values at the root."""
-        assert self.job.timer is not None
-        state = (*self.job.root, self.job.timer + 1)
-        assert self.values_shelf is not None
-        place = lookup.place_of(self.job.plan, self.values_shelf, state, state, self.job.depth)
+        place = self.job.root_place(self.job.values_shelf)
         zero, one = self._values_at(np.array([place]), np.array([self.job.timer]))[0].tolist()
         return zero, one
 
     def action_values(self, states: np.ndarray) -> np.ndarray:
         """The two actions' values for each row, all with `depth` steps left."""
         job, places = self.job, np.empty(len(states), np.int64)
-        assert self.values_shelf is not None
-        lookup.find_places(job.plan, self.values_shelf, job.root, states, job.depth, places)
+        lookup.find_places(job.plan, job.values_shelf, job.root, states, job.depth, places)
         return self._values_at(places, job.model.timers_of(states))
 
     def _values_at(self, places: np.ndarray, timers: np.ndarray) -> np.ndarray:
@@ -178,6 +208,6 @@ class Solution:
         chain = self.job.plan.chain
         values = self.values.T[places] + 0  # adding 0 turns -0.0 into 0.0
         if self.job.exact:
-            values = np.vectorize(lambda x: Fraction(int(x.numer()), int(x.denom())), "O")(values)
+            values = np.vectorize(from_flint, "O")(values)
         values[timers < chain.first_restart, 1] = -np.inf
         return np.asarray(values if chain.restart_action == 1 else values[:, ::-1])

@@ -14,6 +14,7 @@ class Desk(NamedTuple):
 
     rows: np.ndarray  # the terms of one row of cells
     scratch: int  # where its three scratch planes start in memory
+    root: int = 0  # the number, among the terms' roots, of the one that it solves from
 
 
 class Cells(NamedTuple):

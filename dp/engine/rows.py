@@ -4,6 +4,7 @@ For each row of cells, a model writes the terms below. It may keep each cell's v
 of that cell's own, chosen so that they never underflow. A weight then converts units as well.
 """
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,7 +21,7 @@ TERMS = 8
 
 
 class Terms(Protocol):
-    """A model's tables, as a NamedTuple whose `write` compiles. Counts start at the root's."""
+    """A model's tables for some roots, as a NamedTuple whose `write` compiles."""
 
     @property
     def discount(self) -> Any: ...
@@ -33,8 +34,11 @@ class Terms(Protocol):
     def lift(self) -> Any:
         """A common factor of all kept values."""
 
-    def write(self, rows: np.ndarray, n_a: int, n_b: int, s_b: int) -> None:
-        """Fill `rows` by `store_term`. Calls for one (n_b, s_b) come together, n_a falling."""
+    def write(self, rows: np.ndarray, root: int, n_a: int, n_b: int, s_b: int) -> None:
+        """Fill `rows` by `store_term`, for counts on top of those of the root with this number.
+
+        Calls for one (n_b, s_b) come together, n_a falling.
+        """
 
 
 def width(n_a: Any) -> Any:
@@ -44,7 +48,7 @@ def width(n_a: Any) -> Any:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """Zeros that start on a cache line, so that no load of a padded row straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare: np.ndarray = np.zeros(size + LANES, dtype)
     start = int(-spare.ctypes.data // 8 % LANES)
     return np.asarray(spare[start : start + size]).reshape(shape)

@@ -224,3 +224,24 @@ def test_policies_and_results_can_be_copied(clone):
     twin = clone(dp.evaluate(MODEL, clone(window), 9))
     assert (twin.to_dict(), twin.share_of_optimal) == (result.to_dict(), result.share_of_optimal)
     assert twin.plot().lines[0].get_ydata().tolist() == result.curve.accuracy.tolist()
+
+
+@settings(max_examples=20)
+@given(contingencies(), st.integers(1, 4), st.integers(0, 99))
+def test_lookahead_in_scattered_states_follows_its_definition(model, depth, seed):
+    rng, plain = np.random.default_rng(seed), PlainContingency(model)
+    counts = rng.integers(0, rng.choice([2, 6, 40], (12, 1)), (12, 4))
+    states = model.states_at(counts, rng.integers(len(model.moves), size=12))
+    expected = [plain.preference(dp.State(*row), depth) > 0 for row in states.tolist()]
+    assert dp.Lookahead(model, depth).probabilities(states, 0).tolist() == expected
+
+
+@pytest.mark.parametrize("model", [MODEL, dp.Bandit((2, 3))])
+def test_solves_in_a_batch_leave_nothing_behind_for_the_next(model, monkeypatch):
+    monkeypatch.setattr("dp.engine.job.TILE_WORK", 10**5)  # several calls of the kernel
+    rng = np.random.default_rng(1)
+    counts = rng.integers(0, rng.choice([2, 50, 10**8], (150, 1)), (150, 4))
+    states = model.states_at(counts, rng.integers(len(model.moves), size=150))
+    found, alone = dp.Lookahead(model, 9).probabilities(states, 0), dp.solve(model, 1)
+    assert found.astype(int).tolist() == [alone.action(state, 9) for state in states]
+    assert 0 < found.mean() < 1
