@@ -106,6 +106,15 @@ def test_the_cache_knows_the_seed_and_the_version(draw, computed, tmp_path, monk
         "def g(n): return g(n - 1) if n else NUMBER\ndef f(a): return a + g(2)",
         "f = (lambda k: lambda a: a + k)(NUMBER)",
         "f = partial(lambda a, k: a + k, k=NUMBER)",
+        "def f(a): return a + f.k\nf.k = NUMBER",
+        "class C:\n _k = [NUMBER]\ndef f(a): return a + C._k[0]",
+        "class C:\n @staticmethod\n def k(): return NUMBER\ndef f(a): return a + C.k()",
+        "class C:\n @classmethod\n def k(cls): return NUMBER\ndef f(a): return a + C.k()",
+        "class C:\n @property\n def k(self): return NUMBER\ndef f(a): return a + C().k",
+        "from functools import cached_property as kept\n"
+        "class C:\n @kept\n def k(self): return NUMBER\ndef f(a): return a + C().k",
+        "from dataclasses import *\n@dataclass\nclass C:\n k: int = field(compare=False)\n"
+        "c = C(NUMBER)\ndef f(a): return a + c.k",
         "K = np.full(5000, 7); K[2500] = NUMBER\ndef f(a): return a + K[2500]",
         "class C:\n k = NUMBER\n def f(self, a): return a + self.k\nf = C().f",
         "class C: pass\nc = C(); c.lock = Lock(); c.g = lambda: NUMBER\ndef f(a): return a + c.g()",

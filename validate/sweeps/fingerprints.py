@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator, Mapping, Set
 from enum import Enum
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -63,6 +63,10 @@ class _Describer:
             return [value.func, value.args, sorted(value.keywords.items())]
         if isinstance(value, MethodType):
             return [value.__func__, value.__self__]
+        if isinstance(value, property):
+            return [value.fget, value.fset]
+        if isinstance(value, cached_property):
+            return [value.func]
         if isinstance(value, CodeType):
             return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
         if isinstance(value, ModuleType):
@@ -72,7 +76,7 @@ class _Describer:
         if hasattr(value, "__wrapped__"):  # such as a cached or compiled function
             return [value.__wrapped__]
         if dataclasses.is_dataclass(value):
-            fields = (field.name for field in dataclasses.fields(value) if field.compare)
+            fields = (field.name for field in dataclasses.fields(value))
             return [type(value), *(getattr(value, name, None) for name in fields)]
         try:
             return [type(value), joblib.hash(value)]
@@ -90,7 +94,7 @@ class _Describer:
                 return self.describe(sys.modules.get(module), home)
             members = {name: v for name, v in vars(value).items() if _is_member(name, v)}
             return self.describe([members, value.__bases__], module)
-        own = [value.__code__, value.__defaults__, value.__kwdefaults__]
+        own = [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value)]
         own += [cell.cell_contents for cell in value.__closure__ or ()]
         if home not in (None, module):
             return self.describe([own, sys.modules.get(module)], home)
@@ -99,9 +103,8 @@ class _Describer:
 
 
 def _is_member(name: str, value: object) -> bool:
-    return inspect.isfunction(value) or (
-        not name.startswith("_") and isinstance(value, int | float | str | tuple)
-    )
+    """Whether the class's author wrote it, not Python."""
+    return not name.startswith("__") or inspect.isroutine(value)
 
 
 def _names(code: CodeType) -> Iterator[str]:
