@@ -6,9 +6,11 @@ from fractions import Fraction
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from analysis.entries import Exact, is_symbolic, read_entry
 from analysis.game import SignalingGame, require_game
-from analysis.weights import Matrix, read_pair, read_weight, read_weights
+from analysis.weights import Floats, Matrix, read_pair, read_weight, read_weights
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational, whole_number
 from exactlearn_core.results import to_json_value
@@ -95,6 +97,14 @@ class RothErev:
         receiver = self.receiver or ((self.initial_weight,) * game.states,) * game.signals
         return read_pair(game, sender, receiver) if self.has_matrices else (sender, receiver)
 
+    def float_weights(self, game: SignalingGame) -> tuple[Floats, Floats]:
+        """`initial_weights` as new arrays of floats."""
+        if self.has_matrices:
+            sender, receiver = (np.array(rows, float) for rows in self.initial_weights(game))
+            return sender, receiver
+        sender = np.full((game.states, game.signals), float(self.initial_weight))
+        return sender, sender.T.copy()
+
     @property
     def has_matrices(self) -> bool:
         """Whether starting weights were given for either player."""
@@ -124,11 +134,16 @@ class RothErev:
         return f"RothErev({', '.join(f'{name}={fields[name]!r}' for name in shown)})"
 
 
-def require_game_and_rule(game: Any, rule: object) -> None:
-    """Refuse other objects in their places, and starting weights of the wrong shape."""
-    require_game(game)
+def require_rule(rule: object) -> None:
+    """Refuse another object in the place of a rule."""
     if not isinstance(rule, RothErev):
         raise InputError(f"rule must be a RothErev, not {rule!r}")
+
+
+def require_game_and_rule(game: SignalingGame, rule: RothErev) -> None:
+    """Refuse other objects in their places, and starting weights of the wrong shape."""
+    require_game(game)
+    require_rule(rule)
     rule.initial_weights(game)
 
 

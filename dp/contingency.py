@@ -15,7 +15,7 @@ from dp.model import COUNT_A, COUNT_B, SILENT, Counts, Model, Move, Moves, Words
 from dp.state import Action, State
 from exactlearn_core.errors import InputError
 from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import rational, whole_number
+from exactlearn_core.numbers import number_between, rational, whole_number
 
 if TYPE_CHECKING:
     from dp.engine.rows import Terms
@@ -95,18 +95,14 @@ class Contingency(Model):
         vars(self).update(
             self_steps=whole_number("self_steps", self_steps, 1, MAX_PERIOD),
             agent_steps=whole_number("agent_steps", agent_steps, 1, MAX_PERIOD),
-            p_present=rational("p_present", p_present),
+            p_present=number_between("p_present", p_present, "0", "1"),
             agent_prior=Beta.checked("agent_prior", agent_prior),
             background_prior=Beta.checked("background_prior", background_prior),
             interrupt=true_or_false("interrupt", interrupt),
             objective=Objective(objective),
-            vocalization_cost=rational("vocalization_cost", vocalization_cost),
+            vocalization_cost=number_between("vocalization_cost", vocalization_cost, "0", "1e15"),
             discount=rational("discount", discount),
         )
-        if not 0 <= self.p_present <= 1:
-            raise InputError(f"p_present must be from 0 to 1, not {p_present}")
-        if not 0 <= self.vocalization_cost <= 10**15:
-            raise InputError(f"vocalization_cost must be from 0 to 1e15, not {vocalization_cost}")
         if not 0 < self.discount <= 1:
             raise InputError(f"discount must be above 0 and at most 1, not {discount}")
 
@@ -191,3 +187,8 @@ class Contingency(Model):
                 f"the {self.objective} objective sums logarithms, so its value is not rational; "
                 "exact values need the accuracy objective"
             )
+
+
+def check_contingency(model: object) -> None:
+    if not isinstance(model, Contingency):
+        raise InputError(f"model must be a dp.Contingency, not {model!r}")

@@ -10,6 +10,7 @@ from dp import space
 from dp.model import Model, StateLike
 from dp.protocol import check_step
 from exactlearn_core.files import StrPath
+from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import Result
 from exactlearn_core.workers import count_workers
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
     from dp.engine.job import Solution
 
-_BYTES_PER_TABLE_ROW = 160
+_BYTES_PER_TABLE_ROW, _BYTES_PER_VALUES = 160, 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,7 +114,7 @@ class Controller(Result):
         """Every reachable state of one step, with its action and values."""
         steps_left = self._steps_left(step)
         space.require_room_for_states(self.model, step, _BYTES_PER_TABLE_ROW)
-        states = space.states(self.model, step)
+        states = space.list_states(self.model, step)
         action_values = self.action_values_at(states, step, n_jobs=n_jobs)
         actions = self._solution.probabilities(states, steps_left).astype(np.int8)
         return Table(int(step), states, actions, action_values.max(axis=1), action_values)
@@ -125,7 +126,7 @@ class Controller(Result):
         states, steps_left = self.model.check_states(states), self._steps_left(step)
         job = replace(self._solution.job, depth=steps_left, keeps_policy=False)
         workers = count_workers(n_jobs)
-        job.require_room(workers, spare=space.require_room_for_states(self.model, step, 32))
+        job.require_room(workers, spare=space.bytes_of_states(self.model, step, _BYTES_PER_VALUES))
         is_solved = ~np.isnan(self._solution.probabilities(states, steps_left))
         values = np.empty((len(states), 2), object if self.exact else float)
         values[is_solved] = job.run(workers).action_values(states[is_solved])
@@ -142,7 +143,7 @@ class Controller(Result):
         """
         from dp.graphs import controller_graph
 
-        return controller_graph(self, on_policy)
+        return controller_graph(self, true_or_false("on_policy", on_policy))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the exact probability of what it does at each step."""

@@ -19,7 +19,7 @@ from dp.evaluations import (
 from dp.model import EVENTS, Model, check_model
 from dp.protocol import PolicyLike, policy_for
 from exactlearn_core.errors import InputError
-from exactlearn_core.numbers import is_row, rational, whole_number
+from exactlearn_core.numbers import is_row, number_between, whole_number
 
 if TYPE_CHECKING:
     from dp.forward import Law
@@ -88,9 +88,7 @@ def evaluate_at(
 def check_rates(rates: Any) -> tuple[Fraction, Fraction]:
     if not is_row(rates) or len(rates) != 2:
         raise InputError(f"rates must be a pair (r_a, r_b), not {rates!r}")
-    r_a, r_b = (rational("rates", rate) for rate in rates)
-    if not (0 <= r_a <= 1 and 0 <= r_b <= 1):
-        raise InputError(f"rates must be from 0 to 1, not {rates[0]} and {rates[1]}")
+    r_a, r_b = (number_between("rates", rate, "0", "1") for rate in rates)
     return r_a, r_b
 
 

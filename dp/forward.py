@@ -12,7 +12,11 @@ from dp.model import EVENTS, Model
 from dp.protocol import Policy, ask
 from dp.recall import Recalls, unpack
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.limits import ALWAYS_FITS, format_bytes, memory_budget, require_memory
+from exactlearn_core.limits import (
+    budget_for,
+    format_bytes,
+    require_memory,
+)
 from exactlearn_core.progress import progress
 
 MAX_HORIZON = 10_000
@@ -92,7 +96,7 @@ def _refuse_if_hopeless(sizes: list[int], horizon: int) -> None:
         return
     power = min(math.log2(sizes[-1] / sizes[steps // 2 - 1]), 4)  # there are only four counts
     projected = sizes[-1] * (horizon / steps) ** power
-    if projected > _HOPELESS * ALWAYS_FITS and projected > _HOPELESS * (budget := memory_budget()):
+    if projected > _HOPELESS * (budget := budget_for(projected / _HOPELESS)):
         raise TooLargeError(
             f"at its growth so far, this evaluation would need about {format_bytes(projected)} of "
             f"memory and {format_bytes(budget)} is available; a horizon near "

@@ -10,7 +10,7 @@ from dp.controller import Controller
 from dp.model import Model, check_model
 from dp.protocol import PolicyLike, as_policy
 from exactlearn_core.errors import InputError
-from exactlearn_core.numbers import rational, whole_number
+from exactlearn_core.numbers import number_between, whole_number
 
 if TYPE_CHECKING:
     from dp.engine.job import Solution
@@ -111,8 +111,7 @@ class Random:
     events = 0
 
     def __post_init__(self) -> None:
-        if not 0 <= (probability := rational("probability", self.probability)) <= 1:
-            raise InputError(f"probability must be from 0 to 1, not {self.probability}")
+        probability = number_between("probability", self.probability, "0", "1")
         vars(self)["probability"] = float(probability)
 
     def probabilities(self, states: np.ndarray, step: int) -> np.ndarray:

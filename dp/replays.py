@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dp.contingency import Contingency
+from dp.contingency import Contingency, check_contingency
 from dp.detector import Detector
 from dp.policies import Lookahead
 from dp.protocol import PolicyLike, policy_for
 from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import is_row
 from exactlearn_core.progress import progress
 from exactlearn_core.results import Result
 
@@ -63,8 +64,9 @@ def replay(
     >>> replay(Contingency(), dp.Periodic(4), [0, 1, 0], [0, None, 1]).posterior.round(3)
     array([0.5, 0.5, 0.6])
     """
-    if not isinstance(model, Contingency):
-        raise InputError(f"model must be a dp.Contingency, not {model!r}")
+    check_contingency(model)
+    if not (is_row(actions) and is_row(heard)):
+        raise InputError("actions and heard must be lists or arrays, with an entry for each step")
     if not len(actions) == len(heard) > 0:
         raise InputError(
             f"actions and heard need an entry for each step, not {len(actions)} and {len(heard)}"

@@ -1,20 +1,20 @@
 """The states that can be reached from the start."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from dp.model import Model, check_model
 from dp.reach import Spans, spans_by_clock
-from exactlearn_core import limits
 from exactlearn_core.errors import TooLargeError
+from exactlearn_core.limits import require_memory_at
 from exactlearn_core.numbers import whole_number
 
 # Steps x timers that are followed, in about a second.
 MAX_FOLLOWED = 500_000
-_BYTES_PER_STATE = 128
+_BYTES_PER_STATE = 80
 
 
 def count_states(model: Model, horizon: int) -> int:
@@ -53,35 +53,39 @@ def states(model: Model, step: int) -> np.ndarray:
     """
     step = whole_number("step", step, 0)
     require_room_for_states(model, step, _BYTES_PER_STATE)
-    sizes = np.array(
-        [
-            (timer, n_a, n_b)
-            for timer, n_b, least, most in sorted(_blocks(model, step))
-            for n_a in range(least, most + 1)
-        ]
-    )
-    cells = (sizes[:, 1] + 1) * (sizes[:, 2] + 1)
-    timers, n_a, n_b = sizes.repeat(cells, axis=0).T
-    s_a, s_b = np.divmod(np.arange(len(timers)) - (cells.cumsum() - cells).repeat(cells), n_b + 1)
-    return model.states_at(np.column_stack([s_a, n_a - s_a, s_b, n_b - s_b]), timers)
+    return list_states(model, step)
 
 
-def require_room_for_states(model: Model, step: int, bytes_each: int) -> float:
-    """The memory that a step's states take. Refuses too much, naming the step that would fit."""
-    check_model(model)
-
-    @cache
-    def size(at: int) -> float:
-        is_countable = (at + 1) * len(model.moves) <= MAX_FOLLOWED
-        return count_states_by_step(model, at + 1)[at] * bytes_each if is_countable else np.inf
-
-    budget = limits.memory_budget() if step > 12 else np.inf
-    if (fits := limits.largest_fitting(size, budget, step)) < step:
-        raise TooLargeError(
-            f"the states of step {step:,} need more than the {limits.format_bytes(budget)} of "
-            f"memory available; step {fits} would fit, and count_states counts without listing"
+def list_states(model: Model, step: int) -> np.ndarray:
+    """`states`, for a caller that has checked the room."""
+    blocks = [
+        (timer, n_a, n_b)
+        for timer, n_b, least, most in sorted(_blocks(model, step))
+        for n_a in range(least, most + 1)
+    ]
+    found = np.empty((sum((n_a + 1) * (n_b + 1) for _, n_a, n_b in blocks), 5), np.int64)
+    numbers, end = np.arange(step + 1), 0
+    for timer, n_a, n_b in blocks:
+        block = found[end : (end := end + (n_a + 1) * (n_b + 1))].reshape(n_a + 1, n_b + 1, 5)
+        block[..., 0], block[..., 1] = numbers[: n_a + 1, None], numbers[n_a::-1, None]
+        block[..., 2], block[..., 3], block[..., 4] = (
+            numbers[: n_b + 1],
+            numbers[n_b::-1],
+            timer + 1,
         )
-    return size(step)
+    return np.ascontiguousarray(found[:, : len(model.start)])
+
+
+def require_room_for_states(model: Model, step: int, bytes_each: int) -> None:
+    """Refuse a step whose states take too much memory, naming the step that would fit."""
+    check_model(model)
+    size = partial(bytes_of_states, model, bytes_each=bytes_each)
+    require_memory_at("listing the states", "step", step, size)
+
+
+def bytes_of_states(model: Model, step: int, bytes_each: int) -> float:
+    is_countable = (step + 1) * len(model.moves) <= MAX_FOLLOWED
+    return count_states_by_step(model, step + 1)[step] * bytes_each if is_countable else np.inf
 
 
 def _spans(model: Model, name: str, steps: int) -> Iterator[Spans]:

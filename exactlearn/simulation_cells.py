@@ -92,7 +92,6 @@ def _with_interval(estimate: "Estimate") -> str:
 def draw_cells(cells: list[Cell], path: Path) -> None:
     """A panel for each game, with a line for each rule."""
     from analysis.learning.plots import label_rounds, mark_threshold
-    from validate.learning.plots import draw_estimates
 
     games: dict[str, list[tuple[str, Any]]] = {}
     for cell, label in zip(cells, _labels(cells), strict=True):
@@ -107,7 +106,7 @@ def draw_cells(cells: list[Cell], path: Path) -> None:
     with panels(path, len(games), (4.5, 3), margin=(2.5, 1)) as (figure, axes):
         for ax, (title, members) in zip(axes, games.items(), strict=True):
             for rule, cell in members:
-                draw_estimates(ax, cell["curve"].rounds, cell["curve"].success_rate, rule)
+                cell["curve"].success_rate.draw(ax, cell["curve"].rounds, rule)
             mark_threshold(ax, cell["threshold"])
             label_rounds(ax, cell["rounds"])
             ax.set(title=title, ylabel="mean success rate")

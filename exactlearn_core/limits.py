@@ -57,12 +57,28 @@ def memory_budget() -> int:
     return max(available_memory() * 9 // 10, ALWAYS_FITS)
 
 
+def budget_for(size: float) -> int:
+    """`memory_budget`, or less if that is plainly enough for `size`."""
+    return ALWAYS_FITS if size <= ALWAYS_FITS else memory_budget()
+
+
 def require_memory(job: str, size: int, remedy: str) -> None:
     """Refuse `job` if its `size` in bytes is over the budget."""
-    if size > ALWAYS_FITS and size > (budget := memory_budget()):
+    if size > (budget := budget_for(size)):
         raise TooLargeError(
             f"{job} needs about {format_bytes(size)} of memory, more than the "
             f"{format_bytes(budget)} available; {remedy}"
+        )
+
+
+def require_memory_at(job: str, name: str, wanted: int, size_of: Callable[[int], float]) -> None:
+    """Refuse `job` if it is too large with `name` at `wanted`, and say which value would fit."""
+    if largest_fitting(size_of, ALWAYS_FITS, wanted) == wanted:
+        return
+    if (fits := largest_fitting(size_of, budget := memory_budget(), wanted)) < wanted:
+        raise TooLargeError(
+            f"{job} of {name} {wanted:,} needs more than the {format_bytes(budget)} of memory "
+            f"available; {name} {fits} would fit"
         )
 
 

@@ -44,3 +44,11 @@ def rational(name: str, value: object) -> Fraction:
         except (ValueError, ZeroDivisionError):
             pass
     raise InputError(f"{name} must be a finite number, not {value!r}")
+
+
+def number_between(name: str, value: object, least: str, most: str) -> Fraction:
+    """`rational`, within limits that are written as the error should show them."""
+    number = rational(name, value)
+    if not Fraction(least) <= number <= Fraction(most):
+        raise InputError(f"{name} must be from {least} to {most}, not {value}")
+    return number

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 import dp
+from dp.contingency import check_contingency
 from dp.model import MAX_COUNT, SILENT
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
@@ -30,8 +31,7 @@ class ContingencyEnv(gymnasium.Env[np.ndarray, Any]):
 
     def __init__(self, model: dp.Contingency | None = None, horizon: int = 12) -> None:
         self.model = dp.Contingency() if model is None else model
-        if not isinstance(self.model, dp.Contingency):
-            raise InputError(f"model must be a dp.Contingency, not {model!r}")
+        check_contingency(self.model)
         self.horizon = whole_number("horizon", horizon, 1, MAX_COUNT)
         self.action_space = gymnasium.spaces.Discrete(2)
         sizes = [self.horizon + 1] * 4 + [len(self.model.moves) + 1, self.horizon + 1]

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from exactlearn_core.progress import progress
 from exactlearn_core.results import Result
+from exactlearn_core.seeds import generator_from
 from validate.checks.verdict import read_level
 from validate.comparison import Comparison
-from validate.estimates import read_rng
 
 _USUAL_COMPARISONS = 80  # for the progress bar only
 
@@ -50,7 +48,7 @@ def cross_check(*, level: float = 0.01, rng: Any = None, n_jobs: int | None = No
     from validate.learning.crosscheck import compare_learning
 
     level = read_level(level)
-    options: dict[str, Any] = {"rng": np.random.default_rng(read_rng(rng)), "n_jobs": n_jobs}
+    options: dict[str, Any] = {"rng": generator_from(rng), "n_jobs": n_jobs}
     found: list[Comparison] = []
     with progress("Comparing", _USUAL_COMPARISONS) as report:
         for comparison in chain(compare_control(**options), compare_learning(**options)):

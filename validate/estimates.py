@@ -1,16 +1,18 @@
-"""Simulated quantities with their uncertainty, and the seeds that they come from."""
+"""Simulated quantities with their uncertainty."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import Result
-from exactlearn_core.seeds import generator_from
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 CONFIDENCE = 0.95
 UNBOUNDED = (-math.inf, math.inf)
@@ -100,15 +102,10 @@ class Estimate(Result):
         mean, stderr, low, high = (x if np.ndim(x) else float(x) for x in (mean, stderr, low, high))
         return cls(mean, stderr, (low, high), int(count))
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for end in self.interval:
-            if isinstance(end, np.ndarray):
-                end.flags.writeable = False
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.__post_init__()
+    def draw(self, ax: "Axes", places: ArrayLike, label: str | None, **style: Any) -> None:
+        """Draw a curve of estimates as a line in the band of its intervals."""
+        (line,) = ax.plot(places, self.mean, label=label, **style)
+        ax.fill_between(places, *self.interval, color=line.get_color(), alpha=0.2, lw=0)
 
     def __getitem__(self, index: Any) -> "Estimate":
         mean, stderr, low, high = (x[index] for x in (self.mean, self.stderr, *self.interval))
@@ -131,27 +128,3 @@ class Estimate(Result):
             return f"{self.mean:.10g} ± {self.stderr:.2g}"
         decimals = max(1 - math.floor(math.log10(self.stderr)), 0)
         return f"{self.mean:,.{decimals}f} ± {self.stderr:,.{decimals}f}"
-
-
-def read_rng(rng: Any) -> np.random.SeedSequence:
-    """The root of a job's random streams. A Generator advances; None draws from the system.
-
-    Its `entropy` is an integer that gives the same root when passed as `rng`.
-    """
-    generator = generator_from(rng)
-    # Any reader of JSON keeps a drawn seed exact.
-    seed = rng if isinstance(rng, int | np.integer) else generator.integers(2**53)
-    return np.random.SeedSequence(int(seed))
-
-
-def stream_seeds(root: np.random.SeedSequence, start: int, stop: int) -> NDArray[np.uint64]:
-    """Four random words for each run or chunk from `start` to `stop`, to seed its generator.
-
-    A row depends on the root and its own number alone, so not on how the work is split.
-
-    >>> root = read_rng(1)
-    >>> np.array_equal(stream_seeds(root, 0, 10)[7:], stream_seeds(root, 7, 10))
-    True
-    """
-    words = np.random.PCG64DXSM(root).advance(4 * start).random_raw(4 * (stop - start))
-    return words.reshape(-1, 4)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import dp
+from dp.contingency import check_contingency
 from dp.model import SILENT
 from validate.runs import order_runs
 from validate.tables import Table, read_table
@@ -38,13 +39,14 @@ def read_recordings(
     >>> recording.actions, recording.heard
     (array([1, 0]), array([-1,  1]))
     """
+    check_contingency(model := dp.Contingency() if model is None else model)
     counters = "step", "round"
     table = read_table(
         source, ("action", "heard"), ("run", *counters), columns=columns, numeric=counters
     )
     order, steps = order_runs(table, "step" if "step" in table else "round", "counts")
     actions = table.translate("action", _ACTIONS)
-    is_audible = _audible(table, model or dp.Contingency(), actions, order, steps)
+    is_audible = _audible(table, model, actions, order, steps)
     heard = np.where(is_audible, table.translate("heard", _BITS, is_audible), -1)
     return [
         Recording(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis import SignalingGame
+from analysis.game import require_game
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 
@@ -44,8 +45,7 @@ class SignalingEnv(AECEnv):  # type: ignore[misc]
         self, game: SignalingGame, rounds: int = 1, render_mode: str | None = None
     ) -> None:
         super().__init__()
-        if not isinstance(game, SignalingGame):
-            raise InputError(f"game must be a SignalingGame, not {game!r}")
+        require_game(game)
         game.require_numeric("an environment")
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode must be None or 'ansi', not {render_mode!r}")

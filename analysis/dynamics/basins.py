@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.dynamics.paths import MOST_MEMORY_SPANS, require_followable, starting_weights, trace
+from analysis.dynamics.paths import MOST_MEMORY_SPANS, require_followable, trace
 from analysis.game import SignalingGame
 from analysis.nash.kinds import Kind
 from analysis.nash.nearest import nearest_equilibrium
@@ -55,7 +55,7 @@ def sample_basins(
     generator = generator_from(rng)
     sender, receiver = (
         generator.dirichlet(np.ones(w.shape[1]), (starts, len(w))) * w.sum(axis=1, keepdims=True)
-        for w in starting_weights(game, rule)
+        for w in rule.float_weights(game)
     )
     ends = trace(game, rule, (sender, receiver), [rounds], _TOLERANCE)
     nearest = (

@@ -9,15 +9,14 @@ from analysis.dynamics.paths import (
     MeanFieldPath,
     perturb,
     require_followable,
-    starting_weights,
     trace,
 )
 from analysis.game import SignalingGame
 from analysis.learning.rounds import MOST_ROUNDS, curve_rounds
 from analysis.rule import RothErev, require_game_and_rule
 from analysis.weights import probabilities, read_pair
-from exactlearn_core.errors import InputError, TooLargeError
-from exactlearn_core.numbers import rational, whole_number
+from exactlearn_core.errors import TooLargeError
+from exactlearn_core.numbers import number_between, whole_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -152,10 +151,9 @@ class MeanField:
         0.9721285
         """
         rounds = whole_number("rounds", rounds, 0, MOST_ROUNDS)
-        if not 1e-12 <= (allowed := float(rational("tolerance", tolerance))) <= 1e-3:
-            raise InputError(f"tolerance must be from 1e-12 to 1e-3, not {tolerance}")
+        allowed = float(number_between("tolerance", tolerance, "1e-12", "1e-3"))
         require_followable(self.game, self.rule, rounds, 1)
-        usual = starting_weights(self.game, self.rule)
+        usual = self.rule.float_weights(self.game)
         if perturbed := sender is None and receiver is None and not self.rule.has_matrices:
             sender = perturb(usual[0])
         pair = usual[0] if sender is None else sender, usual[1] if receiver is None else receiver

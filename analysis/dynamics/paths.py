@@ -90,11 +90,6 @@ def require_followable(game: SignalingGame, rule: RothErev, rounds: int, starts:
         )
 
 
-def starting_weights(game: SignalingGame, rule: RothErev) -> tuple[Floats, Floats]:
-    sender, receiver = rule.initial_weights(game)
-    return np.array(sender, np.float64), np.array(receiver, np.float64)
-
-
 def perturb(sender: Floats) -> Floats:
     """Give each state a slight liking for a signal of its own; no two equally."""
     states, signals = sender.shape

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from analysis.dynamics.basins import rounds_to_rest
-from analysis.dynamics.paths import MeanFieldPath, starting_weights, trace
+from analysis.dynamics.paths import MeanFieldPath, trace
 from analysis.learning.plots import describe, label_rounds
 from analysis.learning.rounds import curve_rounds
 from exactlearn_core.errors import InputError
@@ -58,7 +58,7 @@ def plot_portrait(field: "MeanField", ax: Axes | None) -> Axes:
     # give paths that cross the axes at evenly spaced points.
     far = np.sqrt(1 - (1 - np.linspace(0.1, 0.85, 6) ** 2) * (1 - _NEAR**2))
     starts = [x * np.array([-_NEAR, y])[::k] for y in far for x in (1, -1) for k in (1, -1)]
-    totals = [w.sum(axis=1, keepdims=True) for w in starting_weights(game, rule)]
+    totals = [w.sum(axis=1, keepdims=True) for w in rule.float_weights(game)]
     ax = axes_or_new(ax, (5.5, 5.8))
     paths: dict[bool, list[np.ndarray]] = {True: [], False: []}
     sender, receiver = (

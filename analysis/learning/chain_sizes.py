@@ -9,7 +9,7 @@ from analysis.learning.counting import chain_size
 from analysis.learning.sizes import MOST_SECONDS
 from analysis.rule import RothErev
 from analysis.weights import probabilities
-from exactlearn_core.limits import ALWAYS_FITS, largest_fitting, memory_budget
+from exactlearn_core.limits import budget_for, largest_fitting, memory_budget
 
 MOST_TO_ELIMINATE = 20_000
 
@@ -38,7 +38,7 @@ def chain_cost(game: SignalingGame, rule: RothErev, exact: bool = False) -> Chai
     if exact:
         return ChainCost(size, seconds, _most_exact_rounds(game, rule, size))
     memory = 10_000 * size + 2 * size**2 if size <= MOST_TO_ELIMINATE else 800 * size
-    if memory > ALWAYS_FITS and memory > memory_budget():
+    if memory > budget_for(memory):
         return NO_CHAIN
     ends = size <= MOST_TO_ELIMINATE or steps_to_settle(game) <= affordable_steps(size)
     return ChainCost(size, seconds, math.inf if ends else affordable_steps(size))

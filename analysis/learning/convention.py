@@ -15,6 +15,7 @@ from analysis.rule import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import rational, whole_number
+from exactlearn_core.rationals import from_flint
 from exactlearn_core.results import Result
 
 if TYPE_CHECKING:
@@ -147,8 +148,7 @@ def rounds_to_convention(
         system[i, i] = row.scale
         for j in row.targets.keys() - {CONVENTION}:
             system[i, j] -= row.targets[j]
-    mean = system.solve(flint.fmpz_mat([[row.scale] for row in rows]))[0, 0]
-    return Fraction(int(mean.p), int(mean.q))
+    return from_flint(system.solve(flint.fmpz_mat([[row.scale] for row in rows]))[0, 0])
 
 
 def _can_reach_convention(game: SignalingGame, rule: RothErev) -> bool:

@@ -6,12 +6,9 @@ row has one entry. At discount 1 a failure changes nothing, so only successes ar
 position is found and expanded once however many rounds it can last.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,9 +30,9 @@ from analysis.learning.tallies import FloatTally, FormulaTally, FractionTally, T
 from analysis.rule import RothErev
 from exactlearn_core.limits import require_memory
 from exactlearn_core.progress import progress
+from exactlearn_core.threads import in_order
 
 _CELLS_AT_ONCE = 2**18
-T = TypeVar("T")
 
 
 def layered_curves(
@@ -55,10 +52,7 @@ def layered_curves(
     # Unless it cuts a weight to 0, a failure leaves the probabilities as they were.
     cuts = not coding.updated[0, 1:].all()
     done = 0.0
-    with (
-        progress("Learning", sum(layer.seconds for layer in plan)) as show,
-        ThreadPoolExecutor(workers) as pool,
-    ):
+    with progress("Learning", sum(layer.seconds for layer in plan)) as show:
         for k, layer in enumerate(plan):
             waits = rule.discount == 1 or (k == rounds - 1 and not cuts)
             # In floats it is cheaper to measure the last layer twice over than to lump it.
@@ -69,13 +63,13 @@ def layered_curves(
             following = _Positions(tally, k + 1, rounds - k if waits else 1, bound)
             step = max(_CELLS_AT_ONCE // (layer.moves * start.size), 1)
             parts = [slice(first, min(first + step, count)) for first in range(0, count, step)]
-            alone = exact or workers == 1 or len(parts) == 1
-            for part in map(visit, parts) if alone else _in_order(pool, visit, parts, 2 * workers):
-                for n, measured in enumerate(part.measured, k):
-                    tally.add(n, measured)
-                if part.onward:
-                    following.receive(part.onward)
-                show(done := done + layer.seconds / len(parts))
+            with in_order(visit, parts, 1 if exact else min(workers, len(parts) or 1)) as visited:
+                for part in visited:
+                    for n, measured in enumerate(part.measured, k):
+                        tally.add(n, measured)
+                    if part.onward:
+                        following.receive(part.onward)
+                    show(done := done + layer.seconds / len(parts))
             current = following
     return tally.curves()
 
@@ -150,16 +144,3 @@ def _visit(
     carry(mass, chances, signals, moves, np.arange(len(moves)), last_mass)
     measured.append(tally.measure(successors, tally.chances(successors)[1], last_mass))
     return _Visited(measured, None)
-
-
-def _in_order(
-    pool: ThreadPoolExecutor, job: Callable[[slice], T], parts: Iterable[slice], ahead: int
-) -> Iterator[T]:
-    """`pool.map`, but it runs only a little ahead: a layer's successors would fill the memory."""
-    running: deque[Future[T]] = deque()
-    for part in parts:
-        running.append(pool.submit(job, part))
-        if len(running) > ahead:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from exactlearn_core.rationals import to_flint
 from exactlearn_core.results import Result
 
 
@@ -13,11 +14,7 @@ def in_digits(value: Any) -> Any:
     """Fractions as text, alone or in an array. Python's `str` refuses more than 4,300 digits."""
     if isinstance(value, np.ndarray) and value.dtype == object:
         return np.array([in_digits(item) for item in value], object)
-    if not isinstance(value, Fraction):
-        return value
-    import flint
-
-    return str(flint.fmpq(value.numerator, value.denominator))
+    return str(to_flint(value)) if isinstance(value, Fraction) else value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from enum import StrEnum, auto
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from analysis.game import SignalingGame
@@ -49,17 +50,16 @@ def plan_layers(game: SignalingGame, rule: RothErev, rounds: int, exact: bool) -
     """A layer for round 0 and each round after it, up to `rounds` or as many as are feasible."""
     bounds: list[Layer] = []
     unseen = _bounds(game, rule)
-    budget: list[int] = []
+    budget = cache(memory_budget)
 
     def plan(n: int) -> list[Layer] | None:
         bounds.extend(itertools.islice(unseen, max(n + 1 - len(bounds), 0)))
         if n >= len(bounds):
             return None
         layers, size = _costs(game, rule, bounds[: n + 1], arithmetic_for(game, rule, n, exact))
-        if size > ALWAYS_FITS and not budget:
-            budget.append(memory_budget())
+
         quick = sum(layer.seconds for layer in layers) <= MOST_SECONDS
-        return layers if quick and (size <= ALWAYS_FITS or size <= budget[0]) else None
+        return layers if quick and (size <= ALWAYS_FITS or size <= budget()) else None
 
     fits = largest_fitting(lambda n: plan(n) is None, 0, rounds)
     return plan(fits) or []

@@ -11,6 +11,7 @@ import numpy as np
 from analysis.entries import Exact
 from analysis.learning.coding import Cells, Coding
 from analysis.learning.moves import Numbers, fill_chances, for_numbers
+from exactlearn_core.rationals import from_flint, to_flint
 
 
 class Tally:
@@ -55,12 +56,10 @@ class FractionTally(Tally):
         return [{} for _ in range(self.rounds + 1)]
 
     def number(self, entry: Exact) -> Any:
-        import flint
-
-        return flint.fmpq(entry.numerator, entry.denominator)
+        return to_flint(entry)
 
     def export(self, number: Any) -> Exact:
-        return Fraction(int(number.p), int(number.q))
+        return from_flint(number)
 
     def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
         by_rate: dict[Any, Numbers] = {}

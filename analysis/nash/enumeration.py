@@ -12,6 +12,7 @@ from analysis.nash.kinds import Kind, Stability
 from analysis.nash.links import Links, kind_and_stability
 from analysis.nash.patterns import MOST_LABELS, Pattern, Patterns
 from exactlearn_core.errors import TooLargeError
+from exactlearn_core.flags import true_or_false
 from exactlearn_core.progress import progress
 
 _MOST_PATTERNS = 1_000_000
@@ -52,6 +53,7 @@ def equilibria(game: SignalingGame, stable_only: bool = False) -> Families:
     9/10 unstable [[1, 0], [1, 0]]
     """
     require_game(game)
+    stable_only = true_or_false("stable_only", stable_only)
     patterns = patterns_of(game, stable_only)
     with progress("Listing families", patterns.count) as advance:
         build = _symbolic_families if game.is_symbolic else _numeric_families

@@ -7,6 +7,7 @@ from fractions import Fraction
 from analysis.game import SignalingGame, require_game
 from analysis.nash.cones import whole_multiple
 from exactlearn_core.errors import TooLargeError
+from exactlearn_core.flags import true_or_false
 
 _MOST_LABELS_COUNTED = 500
 _MOST_STEPS = 3_000_000
@@ -15,7 +16,7 @@ _MOST_STEPS = 3_000_000
 def served_sizes(game: SignalingGame, stable_only: bool) -> range:
     """How many states may be served. A stable equilibrium serves as many as can be."""
     most = min(game.states, game.signals)
-    return range(most, most - 1 if stable_only else 0, -1)
+    return range(most, most - 1 if true_or_false("stable_only", stable_only) else 0, -1)
 
 
 def count_pure_equilibria(game: SignalingGame, stable_only: bool = False) -> dict[Fraction, int]:

@@ -95,7 +95,7 @@ class Job:
         """Refuse a job that is too large, naming the horizon that would fit."""
         is_bounded = self.horizon <= MAX_HORIZON
         size = self.bytes_needed(workers) + spare if is_bounded else np.inf
-        budget = limits.memory_budget() if size > limits.ALWAYS_FITS else size
+        budget = limits.budget_for(size)
 
         def load(job: Job) -> float:
             work = job.phases.total_work / MAX_EXACT_WORK if self.exact else 0

@@ -21,7 +21,6 @@ from exactlearn.reproduction.drawing import PAPER, draw_points, log_axes
 from exactlearn.reproduction.findings import Exhibit, Ours, claim, finding, rounds_to
 from exactlearn.reproduction.study import Row, Study
 from validate import Estimate, SimulatedPolicy, simulate_policy, train_td
-from validate.learning.plots import draw_estimates
 
 _ACCURACY, _MOST_STEPS = 0.8, 200
 _PAPER_STEPS = {12_000: 1200, 60_000: 200}
@@ -186,7 +185,7 @@ def fig_2b(study: Study) -> Exhibit:
                     style = {"color": "grey", "ls": ":"} if curve is never else {}
                     label = name.replace("_", " ")
                     ax.plot(best.steps[shown], curve.value[shown], label=label, **style)
-            draw_estimates(ax, best.steps[shown], grown.value[shown], "windowed learners")
+            grown.value[shown].draw(ax, best.steps[shown], "windowed learners")
             ax.set(xlabel="steps", ylabel="expected reward so far")
         end.set(title="The last steps", xticks=best.steps[-3:])
         whole.legend(frameon=False)

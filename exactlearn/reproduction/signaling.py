@@ -11,7 +11,6 @@ from exactlearn.reproduction.batches import DISCOUNTS, GAMES, by_discount, play_
 from exactlearn.reproduction.drawing import COLOURS
 from exactlearn.reproduction.findings import Exhibit, Ours, claim, finding
 from exactlearn.reproduction.study import Study
-from validate.learning.plots import draw_estimates
 
 _IDENTITY = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
 # The sender, the receiver, and what the paper says of them.
@@ -76,7 +75,7 @@ def fig_3(study: Study) -> Exhibit:
         for ax, name in zip(figure.subplots(2, 2).flat, _FIG_3, strict=True):
             for discount, colour in zip(DISCOUNTS, COLOURS, strict=True):
                 curve, label = batches[name, discount]["curve"], f"discount {discount}"
-                draw_estimates(ax, curve.rounds, curve.success_rate, label, color=colour)
+                curve.success_rate.draw(ax, curve.rounds, label, color=colour)
             label_rounds(ax, rounds)
             ax.set(title=name, ylabel="mean success rate")
         figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=5)

@@ -1,7 +1,9 @@
 """Seeded. A right simulator fails one comparison here with probability at most 1e-6."""
 
 import math
+import threading
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -147,3 +149,35 @@ def test_the_environment_passes_gymnasiums_check_and_pays_the_exact_value():
     assert Comparison.of_probability(
         "", dp.evaluate(model, controller, 5).accuracy, accuracy
     ).agrees(LEVEL)
+
+
+class Watched:
+    """A policy of the user's that notes who asks it."""
+
+    events = None
+
+    def __init__(self):
+        self.threads = set()
+
+    def probabilities(self, states, step):
+        self.threads.add(threading.get_ident())
+        return np.full(len(states), 0.5)
+
+
+@pytest.mark.parametrize("wrap", [lambda policy: policy, lambda policy: dp.Window(policy, 2)])
+def test_a_users_policy_meets_threads_only_on_request(wrap):
+    def threads(**options):
+        policy = Watched()
+        with joblib.parallel_config(n_jobs=2):
+            validate.simulate_policy(MODEL, wrap(policy), 3, episodes=40_000, **options)
+        return policy.threads
+
+    assert threads() == {threading.get_ident()}
+    assert threading.get_ident() not in threads(n_jobs=2)
+
+
+def test_a_function_behind_a_window_is_asked_once_about_each_state():
+    asked = []
+    window = dp.Window(lambda *at: asked.append(at) or 0.5, events=3)
+    validate.simulate_policy(MODEL, window, 4, episodes=5000, rng=1)
+    assert len(asked) == len(set(asked)) == dp.count_states(MODEL, 3)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from validate import Comparison, Estimate, InputError
-from validate.estimates import read_rng, stream_seeds
 
 
 def test_a_sample_gets_students_interval_even_far_from_zero():
@@ -44,20 +43,6 @@ def test_curves_stay_read_only_and_convert():
     assert not any(array.flags.writeable for array in (curve.mean, *curve.interval))
     assert curve.to_dict()["mean"] == [0, 0.5]
     assert float(curve[-1]) == 0.5
-
-
-def test_a_generator_advances_and_a_seed_repeats():
-    generator = np.random.default_rng(1)
-    first, second = read_rng(generator), read_rng(generator)
-    assert first.entropy != second.entropy
-    assert (stream_seeds(first, 0, 3) == stream_seeds(read_rng(first.entropy), 0, 3)).all()
-    assert read_rng(None).entropy != read_rng(None).entropy
-
-
-@pytest.mark.parametrize("rng", [-1, 1.5, "1", True])
-def test_bad_seeds_are_refused(rng):
-    with pytest.raises(InputError, match="rng must be"):
-        read_rng(rng)
 
 
 @pytest.mark.parametrize("chance", [0, 0.001, 0.3, 1])

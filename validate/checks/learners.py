@@ -17,7 +17,7 @@ from exactlearn_core.numbers import whole_number
 from exactlearn_core.progress import progress
 from exactlearn_core.seeds import generator_from
 from validate.checks.counts import Finding, describe_count, log_evidence, mixture
-from validate.checks.plays import Indices, Plays, require_checkable, starting_weights
+from validate.checks.plays import Indices, Plays, require_checkable, require_checkable_size
 from validate.checks.verdict import Verdict, counted, read_level
 from validate.runs import rounds_of
 
@@ -78,7 +78,7 @@ def check_learner(
     require_game_and_rule(game, rule)
     game.require_numeric("a check")
     require_checkable(rule)
-    starting_weights(rule, game.states, game.signals)
+    require_checkable_size(game.states, game.signals)
     level = read_level(level)
     makers = make_sender, make_sender if make_receiver is None else make_receiver
     for name, maker in zip(("make_sender", "make_receiver"), makers, strict=True):

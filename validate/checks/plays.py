@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import RothErev, SignalingGame
+from analysis.rule import require_rule
 from exactlearn_core.errors import InputError, TooLargeError
 
 Indices = NDArray[np.int32]
@@ -57,7 +58,8 @@ class Plays:
     def players(self, rule: RothErev) -> list[Player]:
         """Those who have a choice, with the starting weights of `rule`."""
         states, signals = self.state_labels, self.signal_labels
-        first, second = starting_weights(rule, len(states), len(signals))
+        require_checkable_size(len(states), len(signals))
+        first, second = rule.float_weights(SignalingGame(len(states), signals=len(signals)))
         won = self.states == self.actions
         sent = Moves(first, self.rounds, self.states, self.signals, won, self.signals, self.actions)
         met = Moves(second, self.rounds, self.signals, self.actions, won, self.states, self.signals)
@@ -66,24 +68,16 @@ class Plays:
         return [sender, receiver] if len(signals) > 1 else [receiver]
 
 
-def require_checkable(rule: object) -> None:
-    if not isinstance(rule, RothErev):
-        raise InputError(f"rule must be a RothErev, not {rule!r}")
+def require_checkable(rule: RothErev) -> None:
+    require_rule(rule)
     rule.require_numeric("a check")
     if any(w and not 1 / _WEIGHT_RANGE <= w <= _WEIGHT_RANGE for w in rule.first_weights):
         raise InputError("a check needs starting weights that are 0 or from 1e-100 to 1e100")
 
 
-def starting_weights(
-    rule: RothErev, states: int, signals: int
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def require_checkable_size(states: int, signals: int) -> None:
     if states * signals > MOST_CELLS:
         raise TooLargeError(
             f"a check takes games with states x signals up to {MOST_CELLS:,}, "
             f"not {states:,} x {signals:,}"
         )
-    if not rule.has_matrices:
-        weight = float(rule.initial_weight)
-        return np.full((states, signals), weight), np.full((signals, states), weight)
-    sender, receiver = rule.initial_weights(SignalingGame(states, signals=signals))
-    return np.array(sender, np.float64), np.array(receiver, np.float64)

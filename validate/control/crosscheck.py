@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 import dp
 from exactlearn_core.numbers import whole_number
+from exactlearn_core.seeds import generator_from
 from validate.comparison import Comparison
 from validate.control.regret import check_policy
 from validate.control.simulation import simulate_policy
-from validate.estimates import Estimate, read_rng
+from validate.estimates import Estimate
 
 _VARIANTS: dict[str, dict[str, Any]] = {
     "skewed priors": {"agent_prior": (4, 1), "background_prior": (1, 2), "p_present": 0.3},
@@ -29,7 +28,7 @@ def compare_control(
     simulate = partial(
         simulate_policy,
         episodes=whole_number("episodes", episodes, 1000),
-        rng=np.random.default_rng(read_rng(rng)),
+        rng=generator_from(rng),
         n_jobs=n_jobs,
     )
     solve = partial(dp.solve, n_jobs=n_jobs)

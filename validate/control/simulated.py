@@ -7,8 +7,7 @@ import numpy as np
 
 import dp
 from dp.evaluations import ByStep, HasCurve
-from exactlearn_core.errors import InputError
-from exactlearn_core.numbers import rational
+from exactlearn_core.numbers import number_between
 from exactlearn_core.results import Result
 from validate.estimates import Estimate
 
@@ -21,8 +20,7 @@ class EstimatesByStep(ByStep):
     value: Estimate
 
     def _draw(self, ax: "Axes", values: Any, label: str | None) -> None:
-        (line,) = ax.plot(self.steps, values.mean, label=label)
-        ax.fill_between(self.steps, *values.interval, color=line.get_color(), alpha=0.25, lw=0)
+        values.draw(ax, self.steps, label)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,8 +78,7 @@ class SimulatedPolicy(Simulated):
 
     def steps_to_accuracy(self, accuracy: float = 0.8) -> StepsNeeded:
         """How many steps it takes to be right with this probability."""
-        if not 0 <= (target := float(rational("accuracy", accuracy))) <= 1:
-            raise InputError(f"accuracy must be from 0 to 1, not {accuracy}")
+        target = float(number_between("accuracy", accuracy, "0", "1"))
         curves = self.curve.accuracy.mean, *self.curve.accuracy.interval
         mean, low, high = (
             int(np.argmax(c >= target)) if c.max() >= target else None for c in curves

@@ -1,23 +1,29 @@
 """Simulating a policy in worlds drawn from a model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from threading import Event
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import dp
 from dp.evaluation import check_rates
 from dp.model import check_model
-from dp.protocol import PolicyLike, ask, policy_for
+from dp.protocol import PolicyLike, as_policy, ask, policy_for
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.progress import progress
+from exactlearn_core.seeds import root_seed, stream_seeds
+from exactlearn_core.threads import in_order
 from exactlearn_core.workers import count_workers
 from validate.control import simulated
 from validate.control.worlds import Worlds, draw_worlds
-from validate.estimates import Estimate, read_rng, stream_seeds
+from validate.estimates import Estimate
+
+if TYPE_CHECKING:
+    from validate.control.episodes import Rules
 
 MAX_HORIZON = 10**6
 MAX_STEPS = 10**12
@@ -38,7 +44,7 @@ def simulate_policy(
 
     Args:
         model: The world and the rewards.
-        policy: Any policy. A plain function is called from one thread only.
+        policy: Any policy. Your own code is called from one thread, unless you give `n_jobs`.
         horizon: Steps in each episode. Thousands are fine.
         episodes: How many worlds are drawn.
         rates: True rates (r_a, r_b) to use instead, as in `dp.evaluate_at`.
@@ -55,7 +61,7 @@ def simulate_policy(
     """
     check_model(model)
     horizon, episodes = whole_number("horizon", horizon, 1), whole_number("episodes", episodes, 1)
-    policy, root = policy_for(model, policy, horizon), read_rng(rng)
+    policy, root = policy_for(model, policy, horizon), root_seed(rng)
     rates = None if rates is None else np.array(check_rates(rates), float)
     if horizon > MAX_HORIZON or horizon * episodes > MAX_STEPS:
         raise TooLargeError(
@@ -63,13 +69,25 @@ def simulate_policy(
             f"{MAX_HORIZON:,} steps in each and {MAX_STEPS:.0e} in all"
         )
     require_memory(f"{episodes:,} episodes", 32 * episodes, "simulate fewer at a time")
-    workers = 1 if isinstance(policy, dp.FunctionPolicy) else count_workers(n_jobs)
+    from validate.control.episodes import rules_of
+
+    decider = policy.controller if isinstance(policy, dp.Window) else policy
+    workers = count_workers(n_jobs) if n_jobs is not None or _is_thread_safe(decider) else 1
+    is_function = isinstance(as_policy(decider), dp.FunctionPolicy)
+    decide = partial(_ask_once_each if is_function else ask, model, policy)
+    stopped, sizes = Event(), [min(_BATCH, episodes - n) for n in range(0, episodes, _BATCH)]
+    play = partial(_play_batch, model, rules_of(model, horizon), decide, policy.events, rates)
+
+    def run(index: int) -> tuple[np.ndarray, np.ndarray]:
+        generator = np.random.default_rng(stream_seeds(root, index, index + 1)[0])
+        return play(sizes[index], generator, stopped)
 
     sums, values = np.zeros((5, horizon + 1)), []
-    with progress("Simulating", episodes) as report:
-        for batch_sums, batch_values in _batches(
-            model, policy, horizon, episodes, rates, root, workers
-        ):
+    with (
+        progress("Simulating", episodes) as report,
+        in_order(run, range(len(sizes)), min(workers, len(sizes)), cancel=stopped.set) as batches,
+    ):
+        for batch_sums, batch_values in batches:
             sums += batch_sums
             values.append(batch_values)
             report(len(values) * _BATCH)
@@ -79,55 +97,36 @@ def simulate_policy(
     return simulated.assemble(model, rates is not None, value, ones, hits, np.concatenate(values))
 
 
-def _batches(
+def _is_thread_safe(policy: object) -> bool:
+    """A user's policy may keep a buffer or a generator, which threads would mix up."""
+    from validate.control.td_table import LearnedPolicy
+
+    return type(policy) in (dp.Controller, dp.Lookahead, dp.Periodic, dp.Random, LearnedPolicy)
+
+
+def _play_batch(
     model: dp.Model,
-    policy: dp.Policy,
-    horizon: int,
-    episodes: int,
+    rules: "Rules",
+    decide: Callable[[np.ndarray, int], np.ndarray],
+    events: int | None,
     rates: np.ndarray | None,
-    root: np.random.SeedSequence,
-    workers: int,
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """In order, each batch's sums by step, and its episodes' values."""
-    import threading
+    size: int,
+    rng: np.random.Generator,
+    stopped: Event,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sums by step of `size` episodes, and their values."""
+    from validate.control.episodes import play
 
-    from joblib import Parallel, delayed
-
-    from validate.control.episodes import play, rules_of
-
-    rules, stopped = rules_of(model, horizon), threading.Event()
-    decide = partial(
-        _ask_once_each if isinstance(policy, dp.FunctionPolicy) else ask, model, policy
-    )
-
-    def run(index: int) -> tuple[np.ndarray, np.ndarray]:
-        size = min(_BATCH, episodes - index * _BATCH)
-        rng = np.random.default_rng(stream_seeds(root, index, index + 1)[0])
-        worlds = draw_worlds(model, size, rng)
-        if rates is not None:
-            worlds = Worlds(np.tile(rates, (size, 1)), np.ones(size, bool))
-        sums = np.zeros((5, horizon + 1))
-        for step, (value, ones, says) in enumerate(
-            play(model, rules, decide, policy.events, worlds, rng)
-        ):
-            hits = np.count_nonzero(says == worlds.is_present)
-            sums[:, step] = (
-                value.sum(),
-                np.square(value).sum(),
-                ones.sum(),
-                np.square(ones).sum(),
-                hits,
-            )
-            if stopped.is_set():
-                break
-        return sums, value
-
-    batches = -(-episodes // _BATCH)
-    pool = Parallel(min(workers, batches), backend="threading", return_as="generator")
-    try:
-        yield from pool(map(delayed(run), range(batches)))
-    finally:
-        stopped.set()
+    worlds = draw_worlds(model, size, rng)
+    if rates is not None:
+        worlds = Worlds(np.tile(rates, (size, 1)), np.ones(size, bool))
+    sums = np.zeros((5, rules.logs.shape[1] + 1))
+    for step, (value, ones, says) in enumerate(play(model, rules, decide, events, worlds, rng)):
+        hits = np.count_nonzero(says == worlds.is_present)
+        sums[:, step] = value.sum(), np.square(value).sum(), ones.sum(), np.square(ones).sum(), hits
+        if stopped.is_set():
+            break
+    return sums, value
 
 
 def _ask_once_each(model: dp.Model, policy: dp.Policy, states: np.ndarray, step: int) -> np.ndarray:

@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import dp
-from exactlearn_core import limits
-from exactlearn_core.errors import InputError, TooLargeError
-from exactlearn_core.numbers import rational, whole_number
+from dp.contingency import check_contingency
+from exactlearn_core.errors import InputError
+from exactlearn_core.limits import require_memory_at
+from exactlearn_core.numbers import number_between, whole_number
 from exactlearn_core.progress import progress
 from exactlearn_core.results import Result
-from validate.estimates import read_rng
+from exactlearn_core.seeds import generator_from
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -100,8 +102,7 @@ def train_td(
     >>> bool(training.curve.share_of_optimal[-1] > 0.98)
     True
     """
-    if not isinstance(model, dp.Contingency):
-        raise InputError(f"model must be a dp.Contingency, not {model!r}")
+    check_contingency(model)
     if starts not in ("origin", "varied"):
         raise InputError(f"starts must be 'origin' or 'varied', not {starts!r}")
     horizon = whole_number("horizon", horizon, 1)
@@ -112,11 +113,11 @@ def train_td(
         evaluation_horizon = whole_number("evaluation_horizon", evaluation_horizon, 1)
         if checkpoints:
             dp.check_solvable(model, evaluation_horizon, keeps_policy=False)
-    step_size = 0.0 if step_size is None else _rate("step_size", step_size, 1e-9)
-    rates = step_size, _rate("exploration", exploration, 0.001)
-    optimism = _rate("optimism", optimism, 0)
-    generator = np.random.default_rng(read_rng(rng))
-    _require_room(model, horizon)
+    step_size = 0.0 if step_size is None else _rate("step_size", step_size, "1e-9")
+    rates = step_size, _rate("exploration", exploration, "0.001")
+    optimism = _rate("optimism", optimism, "0")
+    generator = generator_from(rng)
+    require_memory_at("a table", "horizon", horizon, partial(_table_bytes, model))
     from validate.control import td_table
 
     table, values = td_table.tabulate(model, horizon)
@@ -145,18 +146,9 @@ def train_td(
     return Training(made, played, TrainingCurve(ages.astype(int), *columns), policy)
 
 
-def _rate(name: str, value: object, least: float) -> float:
-    if not least <= (rate := float(rational(name, value))) <= 1:
-        raise InputError(f"{name} must be from {least} to 1, not {value}")
-    return rate
+def _rate(name: str, value: object, least: str) -> float:
+    return float(number_between(name, value, least, "1"))
 
 
-def _require_room(model: dp.Contingency, horizon: int) -> None:
-    def size(n: int) -> int:
-        return len(model.moves) * (24 * math.comb(n + 5, 5) + 700 * math.comb(n + 3, 4))
-
-    if size(horizon) > limits.ALWAYS_FITS and size(horizon) > (budget := limits.memory_budget()):
-        raise TooLargeError(
-            f"a table of horizon {horizon:,} needs more than the {limits.format_bytes(budget)} of "
-            f"memory available; horizon {limits.largest_fitting(size, budget, horizon)} would fit"
-        )
+def _table_bytes(model: dp.Contingency, horizon: int) -> int:
+    return len(model.moves) * (24 * math.comb(horizon + 5, 5) + 700 * math.comb(horizon + 3, 4))

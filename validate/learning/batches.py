@@ -1,14 +1,13 @@
 """Sharing runs among threads, in batches that do not depend on the number of threads."""
 
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
 
 from exactlearn_core.progress import progress
-from validate.estimates import stream_seeds
+from exactlearn_core.seeds import stream_seeds
+from exactlearn_core.threads import in_order
 from validate.learning.moments import Moments, power_sums
 from validate.learning.setting import Batch, Setting
 
@@ -51,30 +50,34 @@ def play_runs(
         play(setting, Batch(stream_seeds(root, start, stop), played, cancelled, losses, *kept))
         return losses
 
-    def tally(start: int, played: np.ndarray) -> Tally:
+    def tally(start: int) -> Tally:
+        under_way[start] = played = np.zeros(16, np.int64)[:1]  # a cache line of its own
         losses = play_batch(start, stop := min(start + size, count), played)
         if cancelled[0]:
             raise InterruptedError
         runs.rates[start:stop] = (1 - losses[:, -1]).clip(0)
         return power_sums(losses), (losses > setting.most_loss).sum(axis=0)
 
+    def show_progress() -> None:
+        show(done * rounds + sum(int(played[0]) for played in under_way.copy().values()))
+
     play_batch(0, 0, np.zeros(1, np.int64))  # compiles here, where Ctrl-C can stop it
-    starts = range(0, count, size)
-    pending: deque[tuple[Future[Tally], np.ndarray]] = deque()
-    moments, failures = Moments(stops), np.zeros(stops, np.int64)
-    with ThreadPoolExecutor(workers) as pool, progress("Simulating", count * rounds) as show:
-        try:
-            for done, start in enumerate(starts):
-                for later in starts[done + len(pending) : done + _BATCHES_AHEAD * workers]:
-                    played = np.zeros(16, np.int64)[:1]  # a cache line of its own
-                    pending.append((pool.submit(tally, later, played), played))
-                while wait([pending[0][0]], timeout=0.1).not_done:
-                    show(start * rounds + sum(int(played[0]) for _, played in pending))
-                show(start * rounds)
-                sums, failed = pending.popleft()[0].result()
-                failures += failed
-                moments.add(*sums)
-        finally:
-            cancelled[0] = True
-            pool.shutdown(cancel_futures=True)
+    under_way: dict[int, np.ndarray] = {}  # by a batch's first run, the rounds that it has played
+    moments, failures, done = Moments(stops), np.zeros(stops, np.int64), 0
+    with (
+        progress("Simulating", count * rounds) as show,
+        in_order(
+            tally,
+            range(0, count, size),
+            workers,
+            ahead=_BATCHES_AHEAD,
+            waiting=show_progress,
+            cancel=lambda: cancelled.fill(True),
+        ) as tallies,
+    ):
+        for sums, failed in tallies:
+            failures += failed
+            moments.add(*sums)
+            del under_way[done]
+            show((done := done + size) * rounds)
     return runs, moments, failures

@@ -9,8 +9,9 @@ import numpy as np
 import analysis
 from analysis import RothErev, SignalingGame
 from exactlearn_core.numbers import whole_number
+from exactlearn_core.seeds import generator_from
 from validate.comparison import Comparison
-from validate.estimates import Estimate, read_rng
+from validate.estimates import Estimate
 from validate.learning.simulation import SimulatedLearning, simulate_learning
 
 MEAN_FIELD_TOLERANCE = 0.002
@@ -32,7 +33,7 @@ def compare_learning(
         n_jobs: The number of threads.
     """
     runs = whole_number("runs", runs, 1000)
-    generator = np.random.default_rng(read_rng(rng))
+    generator = generator_from(rng)
     simulate = partial(simulate_learning, at=[], rng=generator, n_jobs=n_jobs)
     yield from _success_rates(simulate, runs)
     yield from _laws(simulate, runs, n_jobs)

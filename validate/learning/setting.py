@@ -47,11 +47,8 @@ class Batch(NamedTuple):
 
 
 def make_setting(game: SignalingGame, rule: RothErev, stops: list[int]) -> Setting:
-    weights = np.full((2, game.states, game.signals), float(rule.initial_weight))
-    if rule.sender:
-        weights[0] = rule.sender
-    if rule.receiver:
-        weights[1].T[:] = rule.receiver
+    sender, receiver = rule.float_weights(game)
+    weights = np.array([sender, receiver.T])
     counting = bool(rule.discount == 1 and weights.min() > 1e-100)
     # Losses are sums of positive terms, so their rounding errors are relative.
     tie = max(game.states + game.signals, 64) * 2.0**-52

@@ -13,8 +13,9 @@ from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import Result
+from exactlearn_core.seeds import root_seed
 from exactlearn_core.workers import count_workers
-from validate.estimates import Estimate, read_rng
+from validate.estimates import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -111,7 +112,7 @@ def simulate_learning(
     """
     rounds, runs = check_job(game, rule, rounds, runs)
     stops = curve_rounds(rounds, at, _EVERY_ROUND_UP_TO)
-    root, workers = read_rng(rng), count_workers(n_jobs)
+    root, workers = root_seed(rng), count_workers(n_jobs)
     from validate.learning.batches import play_runs
     from validate.learning.linked import play_linked
     from validate.learning.setting import make_setting

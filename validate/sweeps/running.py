@@ -12,8 +12,8 @@ import numpy as np
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
 from exactlearn_core.progress import no_progress, progress
+from exactlearn_core.seeds import root_seed
 from exactlearn_core.workers import count_workers
-from validate.estimates import read_rng
 from validate.sweeps.cache import MISSING, Cache
 from validate.sweeps.grids import read_grid
 
@@ -66,7 +66,7 @@ def sweep(
     cells = read_grid(grid)
     random = _check_calls(function, cells, rng is not None)
     workers, threads = count_workers(n_jobs), count_workers(threads)
-    root = read_rng(rng).entropy if random else None
+    root = root_seed(rng).entropy if random else None
     store = None if cache is None else Cache(cache)
     if store and random and rng is None:
         root = _lasting_seed(store, root)
