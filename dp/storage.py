@@ -4,7 +4,6 @@ import hashlib
 import json
 import zlib
 from fractions import Fraction
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,7 +14,7 @@ from dp.controller import Controller
 from dp.model import Model
 from exactlearn_core import limits
 from exactlearn_core.errors import InputError
-from exactlearn_core.files import StrPath, atomic_write
+from exactlearn_core.files import StrPath, atomic_write, reading
 from exactlearn_core.numbers import whole_number
 
 VERSION = 1
@@ -53,16 +52,13 @@ def load(path: StrPath) -> Controller:
     Raises:
         InputError: If it is missing, truncated, edited, of a newer format, or no controller.
     """
-    source = Path(path).expanduser()
-    try:
-        with source.open("rb") as file:
+    with reading(path) as file:
+        try:
             return _rebuild(*_read_checked(file))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except InputError as error:
-        raise InputError(f"cannot load {path}: {error}") from None
-    except (ValueError, KeyError, TypeError, ArithmeticError, zlib.error) as error:
-        raise InputError(f"cannot load {path}: it has been edited or damaged") from error
+        except InputError as error:
+            raise InputError(f"cannot load {path}: {error}") from None
+        except (ValueError, KeyError, TypeError, ArithmeticError, zlib.error) as error:
+            raise InputError(f"cannot load {path}: it has been edited or damaged") from error
 
 
 def _read_checked(file: BinaryIO) -> tuple[dict[str, Any], bytes]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from analysis.entries import Exact
 from analysis.weights import Matrix, read_weight, read_weights
-from exactlearn_core.cells import Row, read_cells
+from exactlearn_core.cells import Row, TableFile
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational
 
@@ -58,7 +58,9 @@ def _between_spaces(text: str) -> list[str]:
 
 
 def _from_file(path: str, symbolic: bool) -> _Table:
-    rows = _without_empty_columns(_without_notes([_as_cells(row) for row in read_cells(path)]))
+    rows = _without_empty_columns(
+        _without_notes([_as_cells(row) for row in TableFile(path).rows()])
+    )
     rows, *labels = (rows, (), ()) if symbolic else _split_off_labels(rows)
     if not rows or not rows[0][1]:
         hint = "" if symbolic else "; if it holds formulas, add --symbolic"

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Opening files with clear errors, and writing them whole or not at all."""
 
 import os
 import shutil
@@ -12,10 +12,26 @@ from exactlearn_core.errors import InputError
 StrPath = str | os.PathLike[str]
 
 
+def as_path(path: StrPath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path, not {path!r:.60}")
+    return Path(path).expanduser()
+
+
+@contextmanager
+def reading(path: StrPath) -> Iterator[BinaryIO]:
+    """Open a binary file."""
+    try:
+        with as_path(path).open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+
+
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Open a binary file that replaces `path` only if the block ends without an error."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     try:
         if target.exists() and not target.is_file():  # a device or pipe must not be replaced
             with target.open("wb") as file:

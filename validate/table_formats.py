@@ -2,25 +2,23 @@
 
 import io
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from exactlearn_core.cells import Row, read_cells
+from exactlearn_core.cells import Row, TableFile
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
-from exactlearn_core.limits import require_memory
 
 # Rows are turned into columns a few at a time, so that the garbage collector never sees many.
 _BATCH = 256
 _MOST_ROWS_ABOVE_HEADER = 1000
-_MEMORY_A_BYTE = 10
+# R's write.table starts each row with its number, and gives that column no heading.
+_QUOTED_AS_IN_R = re.compile(r'".*"\r?\n"\d+"')
 _JSON = re.compile(r'(\s*(#|//).*\n)*\s*(?P<array>\[\s*)?\{\s*"')
 
 # The line numbers of some rows, and their cells by column.
@@ -72,23 +70,15 @@ def _key(name: object) -> str:
 
 
 def from_file(path: StrPath, wanted: Wanted) -> tuple[str, tuple[list[str], Iterator[Batch]]]:
-    name, file = os.fspath(path), Path(path).expanduser()
-    try:
-        # A pipe can be read only once, so it is taken for a text table.
-        with file.open("rb") if file.is_file() else io.BytesIO() as stream:
-            start, size = stream.read(2**16), stream.seek(0, os.SEEK_END)
-        require_memory(f"reading {name}", _MEMORY_A_BYTE * size, "split it into smaller files")
-        encoding = json.detect_encoding(start)
-        if not (match := _JSON.match(start.decode(encoding, errors="ignore"))):
-            return "line", _from_cells(path, wanted, name)
-        if match["array"]:
-            records = enumerate(_parse(file.read_text(encoding), name, 1), 1)
-            return "record", from_records(records, wanted, name, "record")
-        lines = enumerate(io.StringIO(file.read_text(encoding)), 1)
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {name}: {cause}") from error
-    return "line", from_records(chain.from_iterable(_parsed(lines, name)), wanted, name, "line")
+    file = TableFile(path, spaced=True)
+    if not (match := _JSON.match(file.text[: 2**16])):
+        return "line", _from_cells(file, wanted)
+    if match["array"]:
+        unit, records = "record", enumerate(_parse(file.text, file.name, 1), 1)
+        return unit, from_records(records, wanted, file.name, unit)
+    lines = enumerate(io.StringIO(file.text, newline=None), 1)
+    parsed = chain.from_iterable(_parsed(lines, file.name))
+    return "line", from_records(parsed, wanted, file.name, "line")
 
 
 def _parsed(lines: Iterator[tuple[int, str]], name: str) -> Iterator[Iterable[tuple[int, Any]]]:
@@ -113,28 +103,32 @@ def _parse(text: str, name: str, first_line: int) -> Any:
         raise InputError(f"{name}, line {line}: not valid JSON ({error.msg})") from error
 
 
-def _find_header(path: StrPath, wanted: Wanted, name: str) -> tuple[list[str], Iterator[Row]]:
+def _find_header(file: TableFile, wanted: Wanted) -> tuple[list[str], Iterator[Row]]:
     """The header and the rows below it; or the row that comes nearest to being one."""
     above: list[list[str]] = []
-    for commented in (False, True) if Path(path).expanduser().is_file() else (False,):
-        rows = read_cells(path, commented_header=commented)
+    for commented in (False, True):
+        rows = file.rows(commented_header=commented)
         for _, header in islice(rows, _MOST_ROWS_ABOVE_HEADER):
             if not wanted.missing(header):
                 return header, rows
             above.append(header)
     if not above:
-        raise InputError(f"{name} is empty")
+        raise InputError(f"{file.name} is empty")
     return min(above, key=lambda row: (len(wanted.missing(row)), -sum(map(bool, row)))), rows
 
 
-def _from_cells(path: StrPath, wanted: Wanted, name: str) -> tuple[list[str], Iterator[Batch]]:
-    header, rows = _find_header(path, wanted, name)
+def _from_cells(file: TableFile, wanted: Wanted) -> tuple[list[str], Iterator[Batch]]:
+    name, (header, rows) = file.name, _find_header(file, wanted)
+    if _QUOTED_AS_IN_R.match(file.text) and (first := next(rows, None)):
+        has_row_names = len(first[1]) == len(header) + 1 and first[1][-1]
+        header, rows = ["", *header] if has_row_names else header, chain([first], rows)
     places, width, names = wanted.positions(header, name), len(header), set(header) - {""}
     picks = list(map(itemgetter, places.values()))
 
     def regular(batch: list[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
         for line, cells in batch:
-            if any(cells[width:]):
+            # Between spaces, an empty cell cannot be seen, and would shift the others.
+            if any(cells[width:]) or (file.delimiter == " " and len(cells) < width):
                 raise InputError(
                     f"{name}, line {line}: {len(cells)} cells, but the header has {width}"
                 )

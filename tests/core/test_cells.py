@@ -3,7 +3,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactlearn_core.cells import read_cells
+from exactlearn_core.cells import TableFile
 from exactlearn_core.errors import InputError
 
 CLEAN = [["état", "signal"], ["rouge", "1"], ["NA", "2"]]
@@ -12,7 +12,7 @@ CLEAN = [["état", "signal"], ["rouge", "1"], ["NA", "2"]]
 def rows_of(folder, content):
     path = folder / "table.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_cells(path))
+    return list(TableFile(path).rows())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
@@ -65,7 +65,7 @@ def test_workbook_under_any_name(tmp_path):
         sheet.write_row(3, 1, [" a ", 3, 0.1])
         sheet.write_row(5, 1, ["b", None, 1e-300])
         sheet.write_formula(5, 2, "=1/0", None, "#DIV/0!")
-    assert list(read_cells(tmp_path / "table.csv")) == [
+    assert list(TableFile(tmp_path / "table.csv").rows()) == [
         (4, ["a", "3", "0.1"]),
         (6, ["b", "#DIV/0!", "1e-300"]),
     ]
@@ -91,4 +91,4 @@ def test_damaged_files_are_refused(tmp_path, content, message):
 
 def test_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"cannot read .*absent\.csv"):
-        read_cells(tmp_path / "absent.csv")
+        TableFile(tmp_path / "absent.csv")

@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ RECORDS = [
     {"action": "=é", "heard": 0, "step": 3},
 ]
 CLEAN = "action,heard,step\nlisten,1,1\nNA,,2\n=é,0,3\n"
+FROM_R = '"action" "heard" "step"\n"7" "listen" 1 1\n"8" "NA" "" 2\n"9" "=é" 0 3\n'
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
 
@@ -43,6 +46,10 @@ def assert_clean(table):
         ("Pilot, action\n# note\n\n" + CLEAN.replace("NA", ",,\nNA"), [5, 7, 8]),
         ("x, STEP ,Action,He ard,y\n,1,listen,1.0\n,2.0,NA\n,3,=é,0,7,,\n", [2, 3, 4]),
         (CLEAN.replace("NA", "action,heard,step\nNA"), [2, 4, 5]),
+        (FROM_R, [2, 3, 4]),
+        (FROM_R.replace(" ", "\t").replace("\n", "\r\n"), [2, 3, 4]),
+        ('"step","action","heard"\n"1","listen","1",\n"2","NA","",\n"3","=é","0",\n', [2, 3, 4]),
+        ('# action heard step \n listen   1 1.0e+00\nNA "" 2  \n=é 0 3', [2, 3, 4]),
         (LINES, [1, 2, 3]),
         ("// note\n" + LINES, [2, 3, 4]),
         (('# note\n{"seed": 1}\n\n' + LINES).replace("\n", "\r\n").encode("utf-16"), [4, 5, 6]),
@@ -53,6 +60,16 @@ def test_files_as_people_save_them(tmp_path, content, lines):
     table = read(content, tmp_path)
     assert_clean(table)
     assert table.lines.tolist() == lines
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev/fd")
+@pytest.mark.parametrize("content", [CLEAN, "# " + CLEAN, LINES])
+def test_a_pipe_is_read_as_a_file_is(content):
+    outlet, inlet = os.pipe()
+    with os.fdopen(inlet, "wb") as pipe:
+        pipe.write(content.encode())
+    with os.fdopen(outlet):
+        assert_clean(read(f"/dev/fd/{outlet}"))
 
 
 def test_workbook(tmp_path):
@@ -100,6 +117,7 @@ def test_a_mapped_column_does_not_also_serve_under_its_own_name(tmp_path):
         ("action,heard\n", None, "a header and no rows"),
         ("action,heard,Heard\n1,1,1\n", None, "2 columns named 'heard'"),
         (CLEAN + "a,1,4,5\n", None, "line 5: 4 cells, but the header has 3"),
+        ("action heard time\na 1 9\na  1\n", None, "line 3: 2 cells, but the header has 3"),
         (CLEAN + "a,1,four\n", None, "line 5: step must be a number, not 'four'"),
         (CLEAN + "heard,action,step\n", None, "line 5: a second header"),
         (CLEAN, {"run": "dyad"}, "no column 'dyad'"),
