@@ -11,7 +11,8 @@ from analysis.nash.enumeration import equilibria
 from analysis.nash.families import Families, Family
 from analysis.nash.kinds import Kind, Stability
 from analysis.nash.nearest import nearest_equilibrium
-from analysis.nash.pure import PureEquilibrium, pure_equilibria, pure_equilibrium_arrays
+from analysis.nash.pure import PureEquilibrium, pure_equilibria
+from analysis.nash.pure_arrays import pure_equilibrium_arrays
 from analysis.nash.pure_counts import count_pure_equilibria
 from analysis.nash.replies import Deviation
 from analysis.rule import RothErev

@@ -16,15 +16,16 @@ from compiled_learner import Kind, make_log, play
 from analysis import RothErev, SignalingGame
 from tests.validate.plain_learners import FAULTS, Switches, plain
 from validate import Outcome, check_learner, check_log, check_sample
-from validate.checks import learners
+from validate.checks import playing
 from validate.checks.evidence import Evidence, weigh
+from validate.checks.exact_law import against_exact_law
 from validate.checks.plays import Plays
-from validate.runs import rounds_of
+from validate.reading.runs import rounds_of
 
 LEVEL = 0.01
 GAME = SignalingGame(3)
-DEFAULTS = learners.check_learner.__kwdefaults__
-BATCHES = learners.schedule(GAME, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"])
+DEFAULTS = check_learner.__kwdefaults__
+BATCHES = playing.schedule(GAME, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"])
 
 
 def row(*cells: object) -> None:
@@ -53,13 +54,13 @@ def evidence_by_seed(
     kinds = tuple(Kind.__members__.get(maker.__name__, Kind.Plain) for maker in makers)
     settings = np.full(shape, sender.initial_weight), float(sender.discount), kinds
     for seed in range(seeds):
-        lengths, states, streams = learners.deal(game, batches, np.random.default_rng(seed))
+        lengths, states, streams = playing.deal(game, batches, np.random.default_rng(seed))
         choices = play(lengths, states, *settings, *streams)
         if seed == 0:
-            original = learners.play(makers, game, batches, np.random.default_rng(seed))
+            original = playing.play(makers, game, batches, np.random.default_rng(seed))
             np.testing.assert_array_equal(choices, (original.signals, original.actions))
         plays = Plays(rounds_of(lengths), states, *choices, *map(range, shape), str)
-        yield weigh(plays, rule, learners.against_exact_law(plays, game, rule))
+        yield weigh(plays, rule, against_exact_law(plays, game, rule))
 
 
 def alarms(seeds: int = 1000) -> None:

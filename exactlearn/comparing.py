@@ -6,9 +6,10 @@ from typing import Any
 import joblib
 
 import dp
-from exactlearn.model_options import split_pair
-from exactlearn.output import Format, picture, print_json, print_records
-from exactlearn.policy_options import chosen_policy
+from exactlearn.drawing import picture
+from exactlearn.options.model import split_pair
+from exactlearn.options.policy import chosen_policy
+from exactlearn.output import Format, print_json, print_records
 from exactlearn_core.workers import count_workers
 
 

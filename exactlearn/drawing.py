@@ -1,4 +1,4 @@
-"""Pictures of results that can draw themselves."""
+"""How commands write pictures."""
 
 import math
 from collections.abc import Iterator
@@ -6,11 +6,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exactlearn.output import picture
+from exactlearn_core.files import atomic_write
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+@contextmanager
+def picture(path: Path, size: tuple[float, float]) -> Iterator["Figure"]:
+    """Yield a figure of `size` inches, and then write it to `path`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, layout="constrained")
+    yield figure
+    with atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
 
 
 def draw(result: Any, path: Path | None, size: tuple[float, float] = (7, 4)) -> None:

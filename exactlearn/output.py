@@ -1,20 +1,14 @@
-"""How commands print results and write pictures."""
+"""How commands print results."""
 
 import csv
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from enum import Enum
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from exactlearn_core.errors import InputError
-from exactlearn_core.files import atomic_write
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Rows = Iterable[Sequence[Any]]
 
@@ -80,12 +74,9 @@ def _cell(value: Any) -> str:
     return "-" if value is None else str(value)
 
 
-@contextmanager
-def picture(path: Path, size: tuple[float, float]) -> Iterator["Figure"]:
-    """Yield a figure of `size` inches, and then write it to `path`."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=size, layout="constrained")
-    yield figure
-    with atomic_write(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+def landmarks(rounds: Sequence[int]) -> list[int]:
+    """The places in a curve for a table: all of a few, else 0, 1, 2, 5, 10, ... and the last."""
+    if len(rounds) <= 31:
+        return list(range(len(rounds)))
+    leading = ("", "1") if rounds[-1] > 10**4 else ("", "1", "2", "5")
+    return [i for i, n in enumerate(rounds) if str(n).rstrip("0") in leading or n == rounds[-1]]

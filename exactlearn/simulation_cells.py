@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactlearn.drawing import panels
-from exactlearn.rule_options import landmarks
+from exactlearn.output import landmarks
 
 if TYPE_CHECKING:
     from analysis import RothErev, SignalingGame

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import dp
-from exactlearn.output import picture
+from exactlearn.drawing import picture
 
 
 def solve_all(

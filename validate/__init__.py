@@ -1,8 +1,9 @@
 """Simulators and statistical checks against exact values."""
 
 from exactlearn_core.errors import InputError, TooLargeError
-from validate.checks.learners import Learner, check_learner
+from validate.checks.learners import check_learner
 from validate.checks.logs import check_log
+from validate.checks.playing import Learner
 from validate.checks.samples import check_sample
 from validate.checks.verdict import Departure, Outcome, RuleFit, Verdict
 from validate.comparison import Comparison
@@ -13,7 +14,7 @@ from validate.control.td import Training, train_td
 from validate.crosscheck import CrossCheck, cross_check
 from validate.estimates import Estimate
 from validate.learning.simulation import SimulatedCurve, SimulatedLearning, simulate_learning
-from validate.recordings import Recording, read_recordings
+from validate.reading.recordings import Recording, read_recordings
 from validate.sweeps.running import sweep
 
 __all__ = [

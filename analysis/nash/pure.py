@@ -5,10 +5,8 @@ leads to its action, and the other signals lead to any served action. Every othe
 signal of a served state that is at least as likely. These are all the pure equilibria.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 from itertools import chain, combinations, permutations, product, repeat
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +17,7 @@ from analysis.entries import Exact, as_text
 from analysis.game import SignalingGame, require_game
 from analysis.nash.cones import whole_multiple
 from analysis.nash.kinds import Kind, Stability
-from analysis.nash.pure_counts import count_pure_equilibria, served_sizes
-from exactlearn_core.limits import require_memory
+from analysis.nash.pure_counts import served_sizes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -155,7 +152,7 @@ def pure_equilibria(game: SignalingGame, stable_only: bool = False) -> Iterator[
     (1, 1) (0, 0) 9/10
     """
     require_game(game)
-    hostings = (_symbolic_hostings if game.is_symbolic else _hostings)(
+    hostings = (_symbolic_hostings if game.is_symbolic else hostings_of)(
         game, served_sizes(game, stable_only)
     )
     return chain.from_iterable(batch for hosting in hostings for batch in _batches(game, *hosting))
@@ -165,7 +162,7 @@ def pure_equilibria(game: SignalingGame, stable_only: bool = False) -> Iterator[
 _Hosting = tuple[tuple[int, ...], list[tuple[int, ...]], Exact, "Region | None"]
 
 
-def _hostings(game: SignalingGame, sizes: range) -> Iterator[_Hosting]:
+def hostings_of(game: SignalingGame, sizes: range) -> Iterator[_Hosting]:
     weights = whole_multiple(game.prior)
     ranked = sorted(range(game.states), key=lambda t: -weights[t])
     for size in sizes:
@@ -210,41 +207,3 @@ def _batches(
         for actions in product(*meanings):
             replies = _Replies(game, actions, rate, region)
             yield map(PureEquilibrium, product(*sendable), repeat(replies))
-
-
-def pure_equilibrium_arrays(
-    game: SignalingGame, stable_only: bool = False
-) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
-    """The `signals` and the `actions` of `pure_equilibria` as two arrays, a row for each.
-
-    >>> signals, actions = pure_equilibrium_arrays(SignalingGame(5))
-    >>> signals.shape, signals[-1].tolist(), actions[-1].tolist()
-    ((71145, 5), [4, 4, 4, 4, 4], [4, 4, 4, 4, 4])
-    """
-    require_game(game)
-    game.require_numeric("pure_equilibrium_arrays")
-    total = sum(count_pure_equilibria(game, stable_only).values())
-    size = min(2 * total * (game.states + game.signals), 10**100)
-    require_memory("listing the pure equilibria", size, "go through them with pure_equilibria")
-    signals, actions = (np.empty((total, n), np.int16) for n in (game.states, game.signals))
-    placements = cache(partial(_placements, game.signals))
-    start = 0
-    for served, hosts, _, _ in _hostings(game, served_sizes(game, stable_only)):
-        # One labelling is made, in which signal i serves served[i], and then renamed in every way.
-        own, places = placements(len(served))
-        senders = np.array(list(product(*(map(served.index, options) for options in hosts))))
-        others = product(served, repeat=game.signals - len(served))
-        receivers = np.array([served + rest for rest in others], np.int16)
-        shape = len(own), len(receivers), len(senders), -1
-        rows = slice(start, start := start + math.prod(shape[:-1]))
-        signals[rows].reshape(shape)[:] = own[:, senders][:, None]
-        actions[rows].reshape(shape)[:] = receivers[:, places].swapaxes(0, 1)[:, :, None]
-    return signals, actions
-
-
-def _placements(signals: int, served: int) -> tuple[NDArray[np.int16], NDArray[np.intp]]:
-    """Each choice of the served states' signals, and each signal's place: those first."""
-    own = np.array(list(permutations(range(signals), served)), np.int16)
-    ranks = np.tile(np.arange(served, served + signals), (len(own), 1))
-    np.put_along_axis(ranks, own, np.arange(served), axis=1)
-    return own, ranks.argsort().argsort()

@@ -1,11 +1,13 @@
+"""`exactlearn bandit`: the optimal two-armed bandit."""
+
 from typing import Annotated
 
 from typer import Option
 
-from exactlearn.model_options import split_pair
-from exactlearn.options import Csv, Exact, Horizons, Jobs, Json, Plot, Save
+from exactlearn.options.common import Csv, Exact, Horizons, Jobs, Json, Plot, Save
+from exactlearn.options.model import split_pair
+from exactlearn.options.policy import Policies, Rates
 from exactlearn.output import Format, print_records
-from exactlearn.policy_options import Policies, Rates
 from exactlearn_core.errors import InputError
 
 Prior = Annotated[str, Option(metavar="ALPHA,BETA", help="Beta prior of the arm's rate.")]

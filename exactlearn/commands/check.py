@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from exactlearn.options import Csv, Json, Level
-from exactlearn.output import Format, print_json, print_rows
-from exactlearn.rule_options import (
+from exactlearn.options.columns import Columns, chosen_columns
+from exactlearn.options.common import Csv, Json, Level
+from exactlearn.options.rule import (
     CUTOFF,
     DISCOUNT,
     INITIAL_WEIGHT,
@@ -18,7 +18,7 @@ from exactlearn.rule_options import (
     Sender,
     chosen_rule,
 )
-from exactlearn.table_options import Columns, chosen_columns
+from exactlearn.output import Format, print_json, print_rows
 
 _FIELDS = ("test", "player", "description", "p_value")
 

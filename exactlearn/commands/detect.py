@@ -1,14 +1,17 @@
+"""`exactlearn detect`: replay a recording through a detector."""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from exactlearn.model_options import takes_model
-from exactlearn.options import Csv, Jobs, Json, Plot, Seed
-from exactlearn.output import Format, as_text, picture, print_json, print_rows
-from exactlearn.policy_options import FORMS, chosen_policy
-from exactlearn.table_options import Columns, chosen_columns
+from exactlearn.drawing import picture
+from exactlearn.options.columns import Columns, chosen_columns
+from exactlearn.options.common import Csv, Jobs, Json, Plot, Seed
+from exactlearn.options.model import takes_model
+from exactlearn.options.policy import FORMS, chosen_policy
+from exactlearn.output import Format, as_text, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from exactlearn.drawing import panels
-from exactlearn.game_options import Prior, Signals, States, chosen_game, flag, refuse_together
-from exactlearn.options import Csv, Json, Plot, writable
+from exactlearn.options.common import Csv, Json, Plot, flag, refuse_together, writable
+from exactlearn.options.game import Prior, Signals, States, chosen_game
 from exactlearn.output import Format, print_json, print_rows
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.progress import progress

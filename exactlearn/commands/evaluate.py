@@ -1,9 +1,11 @@
+"""`exactlearn evaluate`: compare policies exactly."""
+
 from typing import TYPE_CHECKING
 
-from exactlearn.model_options import takes_model
-from exactlearn.options import Csv, Horizons, Jobs, Json, Plot
+from exactlearn.options.common import Csv, Horizons, Jobs, Json, Plot
+from exactlearn.options.model import takes_model
+from exactlearn.options.policy import Policies, Rates
 from exactlearn.output import Format
-from exactlearn.policy_options import Policies, Rates
 
 if TYPE_CHECKING:
     import dp

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from exactlearn.drawing import draw
-from exactlearn.game_options import Prior, Signals, States, chosen_game
-from exactlearn.options import Csv, Jobs, Json, Plot
-from exactlearn.output import Format, print_json, print_rows
-from exactlearn.rule_options import (
+from exactlearn.options.common import Csv, Jobs, Json, Plot
+from exactlearn.options.game import Prior, Signals, States, chosen_game
+from exactlearn.options.rule import (
     CUTOFF,
     DISCOUNT,
     INITIAL_WEIGHT,
@@ -20,8 +19,8 @@ from exactlearn.rule_options import (
     Rounds,
     Sender,
     chosen_rule,
-    landmarks,
 )
+from exactlearn.output import Format, landmarks, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from exactlearn.drawing import draw
-from exactlearn.game_options import Prior, Signals, States, chosen_game, flag, refuse_together
-from exactlearn.options import Csv, Json, Plot, parse_count
-from exactlearn.output import Format, print_json, print_rows
-from exactlearn.rule_options import (
+from exactlearn.options.common import Csv, Json, Plot, flag, parse_count, refuse_together
+from exactlearn.options.game import Prior, Signals, States, chosen_game
+from exactlearn.options.rule import (
     DISCOUNT,
     INITIAL_WEIGHT,
     Discount,
@@ -17,8 +16,8 @@ from exactlearn.rule_options import (
     Receiver,
     Sender,
     chosen_rule,
-    landmarks,
 )
+from exactlearn.output import Format, landmarks, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from exactlearn.cluster import Cache, Scheduler, workers_for_sweep
-from exactlearn.options import Csv, Jobs, Json, Seed
+from exactlearn.options.cluster import Cache, Scheduler, workers_for_sweep
+from exactlearn.options.common import Csv, Jobs, Json, Seed
 from exactlearn.output import Format, print_records
 
 

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from exactlearn.cluster import Cache, Scheduler, workers_for_sweep
-from exactlearn.game_options import chosen_game
-from exactlearn.options import Csv, Jobs, Json, Plot, parse_count
-from exactlearn.output import Format, print_json, print_records
-from exactlearn.rule_options import (
+from exactlearn.options.cluster import Cache, Scheduler, workers_for_sweep
+from exactlearn.options.common import Csv, Jobs, Json, Plot, parse_count
+from exactlearn.options.game import chosen_game
+from exactlearn.options.rule import (
     CUTOFF,
     DISCOUNT,
     INITIAL_WEIGHT,
@@ -19,6 +18,7 @@ from exactlearn.rule_options import (
     Sender,
     chosen_rule,
 )
+from exactlearn.output import Format, print_json, print_records
 from exactlearn.simulation_cells import csv_rows, draw_cells, summarise, table_rows
 
 

@@ -1,7 +1,9 @@
+"""`exactlearn solve`: optimal controllers for detecting contingency."""
+
 from typing import TYPE_CHECKING
 
-from exactlearn.model_options import takes_model
-from exactlearn.options import Csv, Exact, Horizons, Jobs, Json, Plot, Save
+from exactlearn.options.common import Csv, Exact, Horizons, Jobs, Json, Plot, Save
+from exactlearn.options.model import takes_model
 from exactlearn.output import Format, print_records
 
 if TYPE_CHECKING:

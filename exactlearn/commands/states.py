@@ -1,12 +1,15 @@
+"""`exactlearn states`: count or list the reachable states."""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from exactlearn.model_options import takes_model
-from exactlearn.options import Csv, Exact, Jobs, Json, Plot, Save, parse_count
-from exactlearn.output import Format, picture, print_json, print_rows
+from exactlearn.drawing import picture
+from exactlearn.options.common import Csv, Exact, Jobs, Json, Plot, Save, parse_count
+from exactlearn.options.model import takes_model
+from exactlearn.output import Format, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

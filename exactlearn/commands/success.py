@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from exactlearn.drawing import draw
-from exactlearn.game_options import Prior, Signals, States, chosen_game
-from exactlearn.options import Json, Plot
+from exactlearn.options.common import Json, Plot
+from exactlearn.options.game import Prior, Signals, States, chosen_game
+from exactlearn.options.rule import MATRIX_FORMS
 from exactlearn.output import print_json
-from exactlearn.rule_options import MATRIX_FORMS
 
 if TYPE_CHECKING:
     from analysis import Classification, Family
@@ -40,7 +40,7 @@ def success(
     from analysis import classify, nearest_equilibrium
     from analysis.entries import is_symbolic
     from analysis.weights import probabilities
-    from exactlearn.matrix_input import read_matrices
+    from exactlearn.options.matrices import read_matrices
 
     pair = read_matrices(sender, receiver, symbolic)
     if states is None and prior is None:

@@ -1,10 +1,12 @@
+"""`exactlearn train`: the paper's TD(0) learner."""
+
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from exactlearn.drawing import draw
-from exactlearn.model_options import takes_model
-from exactlearn.options import Csv, Json, Plot, Seed, parse_count
+from exactlearn.options.common import Csv, Json, Plot, Seed, parse_count
+from exactlearn.options.model import takes_model
 from exactlearn.output import Format, print_json, print_rows
 
 if TYPE_CHECKING:

@@ -1,6 +1,8 @@
+"""`exactlearn validate`: exact results beside their simulations."""
+
 import typer
 
-from exactlearn.options import Csv, Jobs, Json, Level, Seed
+from exactlearn.options.common import Csv, Jobs, Json, Level, Seed
 from exactlearn.output import Format, print_json, print_rows
 
 

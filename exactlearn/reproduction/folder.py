@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from exactlearn.output import picture
+from exactlearn.drawing import picture
 from exactlearn.reproduction.findings import Exhibit
 from exactlearn.reproduction.parts import Part
 from exactlearn.reproduction.report import render

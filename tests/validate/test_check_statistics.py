@@ -19,7 +19,7 @@ from validate.checks.evidence import weigh
 from validate.checks.likelihood import Likelihood, slope
 from validate.checks.plays import Plays
 from validate.checks.replay import Model, replay
-from validate.runs import rounds_of
+from validate.reading.runs import rounds_of
 
 ROUNDS = st.tuples(st.integers(0, 1), st.integers(0, 2), st.integers(0, 1))
 RUNS = st.lists(st.lists(ROUNDS, min_size=1, max_size=25), min_size=1, max_size=3)

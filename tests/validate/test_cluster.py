@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
-from exactlearn import cluster as cluster_options
+from exactlearn.options import cluster as cluster_options
 from validate import sweep
 
 COMMAND = ("simulate", "--states=2,3", "--discount=0,0.9", "--rounds=200", "--seed=1", "--json")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validate import InputError, TooLargeError
-from validate.tables import read_table
+from validate.reading.tables import read_table
 
 RECORDS = [
     {"action": "listen", "heard": 1, "step": 1},

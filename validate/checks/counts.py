@@ -49,14 +49,3 @@ def log_evidence(counts: NDArray[np.float64]) -> NDArray[np.float64]:
 def mixture(evidence: ArrayLike) -> float:
     """The evidence of the mean of the e-values."""
     return float(np.logaddexp.reduce(np.ravel(evidence))) - math.log(np.size(evidence))
-
-
-def describe_count(count: NDArray[np.float64]) -> str:
-    trials, events, excess, _ = count
-    expected = max(events - excess, 0)
-    shown = f"{expected:,.0f}" if expected >= 100 else f"{expected:.3g}"
-    if min(expected, trials - expected) < 1e-6:
-        shown = "next to none" if expected < 0.5 else "nearly all"
-    elif trials - expected < 10 < expected:
-        shown = f"all but {trials - expected:.2g}"
-    return f"in {events:,.0f} of {trials:,.0f} cases; the rule expects {shown}"

@@ -13,7 +13,8 @@ from validate.checks.patterns import Patterns
 from validate.checks.plays import Player, Plays
 from validate.checks.replay import Model, replay
 from validate.checks.rivals import RATES, Rivals, exploration_ratios, explorers, neighbours
-from validate.checks.verdict import Departure, counted
+from validate.checks.verdict import Departure
+from validate.checks.wording import counted
 
 
 @dataclass(frozen=True)

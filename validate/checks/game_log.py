@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from exactlearn_core.errors import InputError
 from validate.checks.plays import Indices, Plays
-from validate.checks.verdict import counted
-from validate.runs import natural, order_runs
-from validate.tables import Table, read_table
+from validate.checks.wording import counted
+from validate.reading.runs import natural, order_runs
+from validate.reading.tables import Table, read_table
 
 _UNKNOWN = ", so the weights after it are unknown"
 _WON, _LOST = (

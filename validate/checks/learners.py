@@ -1,43 +1,16 @@
-"""Playing a user's sender and receiver against each other, and testing what they did."""
+"""Testing a user's learner against a rule."""
 
-import math
-import operator
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from analysis import RothErev, SignalingGame, expected_learning
+from analysis import RothErev, SignalingGame
 from analysis.rule import require_game_and_rule
 from exactlearn_core.errors import InputError
-from exactlearn_core.limits import require_memory
-from exactlearn_core.numbers import whole_number
-from exactlearn_core.progress import progress
 from exactlearn_core.seeds import generator_from
-from validate.checks.counts import Finding, describe_count, log_evidence, mixture
-from validate.checks.plays import Indices, Plays, require_checkable, require_checkable_size
-from validate.checks.verdict import Verdict, counted, read_level
-from validate.runs import rounds_of
-
-_SHORT_ROUNDS_IN_ALL, _ROUNDS_A_SITUATION = 72_000, 10
-_MOST_ROUNDS, _BYTES_A_ROUND = 2**31 - 1, 48
-_ROUNDS_AT_ONCE = 2**14
-_EXACT_ROUNDS, _MOST_EXACT_PATHS, _MOST_EXACT_CELLS = 3, 20_000, 1024
-
-
-class Learner(Protocol):
-    """A sender or a receiver. Situations and options are numbered from 0."""
-
-    def choose(self, situation: int, /) -> Any:
-        """The option to take: a signal for a state, or an action for a signal."""
-
-    def learn(self, situation: int, choice: int, payoff: int, /) -> Any:
-        """Called once a round, after both have chosen, with a payoff of 1 or 0."""
-
-
-Maker = Callable[[int, int, np.random.Generator], Learner]
+from validate.checks.exact_law import against_exact_law
+from validate.checks.playing import Maker, play, schedule
+from validate.checks.plays import require_checkable, require_checkable_size
+from validate.checks.verdict import Verdict, read_level
+from validate.checks.wording import counted
 
 
 def check_learner(
@@ -97,153 +70,3 @@ def check_learner(
     sizes = f"{counted(game.states, 'state')}, {counted(game.signals, 'signal')}"
     data = f"{' and '.join(played)}; {sizes}"
     return judge(plays, rule, level, data, against_exact_law(plays, game, rule))
-
-
-def schedule(
-    game: SignalingGame, runs: int | None, rounds: int | None, long_runs: int, long_rounds: int
-) -> list[tuple[int, int]]:
-    """The number and the length of the short runs, and of the long ones."""
-    if rounds is None:
-        rounds = _ROUNDS_A_SITUATION * max(game.states, game.signals)
-    rounds = whole_number("rounds", rounds, 1)
-    runs = max(_SHORT_ROUNDS_IN_ALL // rounds, 1) if runs is None else runs
-    batches = [
-        (whole_number("runs", runs, 1), rounds),
-        (whole_number("long_runs", long_runs, 0), whole_number("long_rounds", long_rounds, 1)),
-    ]
-    total = sum(count * length for count, length in batches)
-    require_memory(f"a check of {total:,} rounds", total * _BYTES_A_ROUND, "play fewer")
-    whole_number("the number of rounds in all", total, 1, _MOST_ROUNDS)
-    return batches
-
-
-def deal(
-    game: SignalingGame, batches: list[tuple[int, int]], rng: np.random.Generator
-) -> tuple[NDArray[np.int64], Indices, list[np.random.Generator]]:
-    """Each run's length, every round's state, and a stream for each player."""
-    counts, lengths = zip(*batches, strict=True)
-    run_lengths = np.repeat(lengths, counts)
-    streams = [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(2, 2))]
-    states = rng.choice(game.states, run_lengths.sum(), p=game.float_prior).astype(np.int32)
-    return run_lengths, states, streams
-
-
-def play(
-    makers: tuple[Maker, Maker],
-    game: SignalingGame,
-    batches: list[tuple[int, int]],
-    rng: np.random.Generator,
-) -> Plays:
-    lengths, states, streams = deal(game, batches, rng)
-    signals, actions = np.empty_like(states), np.empty_like(states)
-    shapes = (game.states, game.signals), (game.signals, game.states)
-    done = 0
-    with progress("playing", len(states)) as show:
-        for run, length in enumerate(lengths.tolist(), 1):
-            pair = [
-                _made(*each, run)
-                for each in zip(("sender", "receiver"), makers, shapes, streams, strict=True)
-            ]
-            for before in range(0, length, _ROUNDS_AT_ONCE):
-                part = slice(done, done := done + min(_ROUNDS_AT_ONCE, length - before))
-                signals[part], actions[part] = _play(pair, game, states[part].tolist(), run, before)
-                show(done)
-    rounds = rounds_of(lengths)
-
-    def place(entry: int) -> str:
-        return f"round {rounds[entry] + 1:,} of run {np.sum(rounds[: entry + 1] == 0):,}"
-
-    return Plays(rounds, states, signals, actions, range(game.states), range(game.signals), place)
-
-
-def _made(
-    name: str, maker: Maker, shape: tuple[int, int], rng: np.random.Generator, run: int
-) -> Learner:
-    try:
-        learner = maker(*shape, rng)
-    except Exception as error:
-        call = f"making the {name} from (situations, options, rng)"
-        raise InputError(f"before round 1 of run {run:,}, {call} raised {error!r}") from error
-    if not (hasattr(learner, "choose") and hasattr(learner, "learn")):
-        raise InputError(
-            f"the {name} needs the methods choose(situation) and learn(situation, choice, payoff), "
-            f"but its maker returned {learner!r}"
-        )
-    return learner
-
-
-class _NoOptionError(Exception):
-    pass
-
-
-def _play(
-    pair: list[Learner], game: SignalingGame, states: list[int], run: int, before: int
-) -> tuple[list[int], list[int]]:
-    sender, receiver = pair
-    signal_count, action_count = game.signals, game.states
-    signals: list[int] = []
-    actions: list[int] = []
-    try:
-        for state in states:
-            step = 0
-            signal = sender.choose(state)
-            if type(signal) is not int or not 0 <= signal < signal_count:
-                signal = _option(signal, signal_count)
-            step = 1
-            action = receiver.choose(signal)
-            if type(action) is not int or not 0 <= action < action_count:
-                action = _option(action, action_count)
-            payoff, step = 1 if action == state else 0, 2
-            sender.learn(state, signal, payoff)
-            step = 3
-            receiver.learn(signal, action, payoff)
-            signals.append(signal)
-            actions.append(action)
-    except Exception as error:
-        who = "receiver" if step % 2 else "sender"
-        call = (
-            f"{'choose' if step < 2 else 'learn'}, for situation {signal if step % 2 else state},"
-        )
-        invalid = isinstance(error, _NoOptionError)
-        raise InputError(
-            f"in round {before + len(signals) + 1:,} of run {run:,}, the {who}'s {call} "
-            + (str(error) if invalid else f"raised {error!r}")
-        ) from (None if invalid else error)
-    return signals, actions
-
-
-def _option(choice: Any, options: int) -> int:
-    try:
-        option = operator.index(choice)
-    except TypeError:
-        option = -1
-    if isinstance(choice, bool) or not 0 <= option < options:
-        raise _NoOptionError(f"returned {choice!r:.60}, not an integer from 0 to {options - 1}")
-    return int(option)
-
-
-def against_exact_law(plays: Plays, game: SignalingGame, rule: RothErev) -> Iterator[Finding]:
-    """Runs are independent, so the number of successes in a given round is binomial."""
-    if not len(chances := _exact_success_rates(game, rule)):
-        return
-    early = plays.rounds < len(chances)
-    won = early & (plays.states == plays.actions)
-    trials, events = (np.bincount(plays.rounds[at], minlength=len(chances)) for at in (early, won))
-    expected = trials * chances
-    counts = np.column_stack([trials, events, events - expected, expected * (1 - chances)])
-    evidence = log_evidence(counts)
-    worst = int(evidence.argmax())
-    words = f"round {worst + 1} succeeded {describe_count(counts[worst])}"
-    yield Finding("exact law", "both", mixture(evidence), words, weight=2)
-
-
-@lru_cache(maxsize=16)
-def _exact_success_rates(game: SignalingGame, rule: RothErev) -> NDArray[np.float64]:
-    """For as many rounds as take a fraction of a second."""
-    cells = game.states * game.signals
-    if cells > _MOST_EXACT_CELLS:
-        return np.empty(0)
-    if len(set(game.prior)) == 1 and not rule.has_matrices and cells <= 256:
-        cells = min(cells, 9)  # paths that differ only in their labels are followed once
-    rounds = min(int(math.log(_MOST_EXACT_PATHS, 2 * cells)), _EXACT_ROUNDS)
-    return expected_learning(game, rule, rounds, exact=True).curve.success_rate.astype(np.float64)

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlearn_core.compiled import inlined, kernel
-from validate.checks.counts import FIELDS, Finding, describe_count, log_evidence, mixture
+from validate.checks.counts import FIELDS, Finding, log_evidence, mixture
 from validate.checks.plays import Moves, Player
 from validate.checks.replay import Stretch
+from validate.checks.wording import describe_count
 
 _CONTEXTS = 16
 _EDGES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 0.999, 0.9999, 0.999999)

@@ -9,15 +9,8 @@ from numpy.typing import NDArray
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational
-from validate.checks.verdict import (
-    Departure,
-    Outcome,
-    Verdict,
-    counted,
-    outcome_of,
-    read_level,
-    with_interval,
-)
+from validate.checks.verdict import Departure, Outcome, Verdict, outcome_of, read_level
+from validate.checks.wording import counted, with_interval
 
 _ROUNDING = 1e-12  # as a share of the range: the user's arithmetic is not a fault
 _MOST_POINTS = 2048

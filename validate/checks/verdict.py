@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from analysis import RothErev
-from exactlearn_core.errors import InputError
-from exactlearn_core.numbers import rational
+from exactlearn_core.numbers import number_between
 from exactlearn_core.results import Result
+from validate.checks.wording import with_interval
 
 _DEPARTURES_SHOWN = 4
 
@@ -140,23 +140,5 @@ def outcome_of(p_value: float, level: float, plain_faults_ruled_out: bool) -> Ou
 
 
 def read_level(level: object) -> float:
-    number = rational("level", level)
-    if not 1e-12 <= number <= 0.5:
-        raise InputError(f"level is the chance of a false alarm, from 1e-12 to 0.5, not {level}")
-    return float(number)
-
-
-def with_interval(value: float, interval: tuple[float, float]) -> str:
-    """Write both with enough digits to tell the ends apart.
-
-    >>> with_interval(0.900123, (0.89951, 0.90072))
-    '0.9001 (0.8995 to 0.9007)'
-    """
-    low, high = interval
-    ratio = abs(value) / (high - low) if high > low else 0
-    digits = min(math.ceil(math.log10(max(ratio, 100))) + 1, 12)
-    return f"{value:.{digits}g} ({low:.{digits}g} to {high:.{digits}g})"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """The chance of a false alarm."""
+    return float(number_between("level", level, "1e-12", "0.5"))

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlearn_core.errors import InputError
-from validate.table_formats import Batch, Wanted, from_file, from_frame, from_records
+from validate.reading.formats import Batch, from_file, from_frame, from_records
+from validate.reading.headers import Wanted
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}([, ']\d{3})+")
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+0\d")  # as savetxt and Excel write whole numbers

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
-from exactlearn.options import parse_count
+from exactlearn.options.common import parse_count
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,23 +33,29 @@ def chosen_policy(text: str, model: "dp.Model", horizon: int, jobs: int | None) 
             return dp.solve(model, int(source), n_jobs=jobs)
         return dp.load(Path(source))
 
+    def count(digits: str) -> int:
+        try:
+            return parse_count(digits)
+        except BadParameter:
+            raise InputError(f"in --policy {text}, {digits!r} is not a whole number") from None
+
     kind, _, argument = text.strip().partition(":")
     match kind.lower(), argument:
         case "optimal", "":
             return dp.solve(model, horizon, n_jobs=jobs)
         case "optimal", _:
-            return dp.solve(model, parse_count(argument), n_jobs=jobs)
+            return dp.solve(model, count(argument), n_jobs=jobs)
         case "saved", _ if argument:
             return dp.load(argument)
         case "window", _ if "/" in argument:
             source, _, events = argument.rpartition("/")
-            return dp.Window(controller(source), parse_count(events))
+            return dp.Window(controller(source), count(events))
         case "lookahead", _ if argument:
-            return dp.Lookahead(model, parse_count(argument))
+            return dp.Lookahead(model, count(argument))
         case "greedy", "":
             return dp.Lookahead(model, 1)
         case "periodic", _ if argument:
-            return dp.Periodic(parse_count(argument))
+            return dp.Periodic(count(argument))
         case "random", _:
             return dp.Random(argument or 0.5)
         case "never", "":

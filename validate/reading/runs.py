@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlearn_core.errors import InputError
-from validate.tables import Table
+from validate.reading.tables import Table
 
 
 def natural(label: str) -> tuple[list[Any], str]:

@@ -1,11 +1,10 @@
 """The options that describe a Roth-Erev rule and how long it learns."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from exactlearn.options import parse_count
+from exactlearn.options.common import parse_count
 
 if TYPE_CHECKING:
     from analysis import RothErev
@@ -50,7 +49,7 @@ def chosen_rule(
 ) -> "RothErev":
     """The rule that the options of these names describe."""
     from analysis import RothErev
-    from exactlearn.matrix_input import read_matrices
+    from exactlearn.options.matrices import read_matrices
 
     unused = "[1]"  # the two are read together, so that their labels can be matched
     sent, heard = read_matrices(
@@ -63,11 +62,3 @@ def chosen_rule(
         sender=None if sender is None else sent,
         receiver=None if receiver is None else heard,
     )
-
-
-def landmarks(rounds: Sequence[int]) -> list[int]:
-    """The places in a curve for a table: all of a few, else 0, 1, 2, 5, 10, ... and the last."""
-    if len(rounds) <= 31:
-        return list(range(len(rounds)))
-    leading = ("", "1") if rounds[-1] > 10**4 else ("", "1", "2", "5")
-    return [i for i, n in enumerate(rounds) if str(n).rstrip("0") in leading or n == rounds[-1]]

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -37,6 +37,17 @@ def writable_picture(path: Path | None) -> Path | None:
     if path is not None and path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise typer.BadParameter(f"{path} must end in .png, .svg or .pdf")
     return writable(path)
+
+
+def flag(name: str, text: str) -> Any:
+    """A switch without a `--no-` form."""
+    return typer.Option(name, help=text)
+
+
+def refuse_together(names: list[str]) -> None:
+    """Refuse more than one of the options that were given."""
+    if len(names) > 1:
+        raise InputError(f"choose one of {' and '.join(names)}")
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

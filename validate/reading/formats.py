@@ -13,6 +13,7 @@ import numpy as np
 from exactlearn_core.cells import Row, TableFile
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
+from validate.reading.headers import Wanted, heading_key
 
 # Rows are turned into columns a few at a time, so that the garbage collector never sees many.
 _BATCH = 256
@@ -23,50 +24,6 @@ _JSON = re.compile(r'(\s*(#|//).*\n)*\s*(?P<array>\[\s*)?\{\s*"')
 
 # The line numbers of some rows, and their cells by column.
 Batch = tuple[Sequence[int], list[Sequence[Any]]]
-
-
-class Wanted:
-    """The names to look for in a header."""
-
-    def __init__(
-        self, required: Sequence[str], optional: Sequence[str], columns: Mapping[str, str]
-    ) -> None:
-        known = [*required, *optional]
-        if not isinstance(columns, Mapping):
-            raise InputError(f"columns must be a dict such as {{{known[0]!r}: 'mine'}}")
-        if unknown := [name for name in columns if name not in known]:
-            raise InputError(f"{unknown[0]!r} is no column to map; those are {', '.join(known)}")
-        self.needed = {name: name for name in required} | dict(columns)
-        taken = set(map(_key, self.needed.values()))
-        if len(taken) < len(self.needed):
-            pairs = ", ".join(f"{name}={own}" for name, own in self.needed.items())
-            raise InputError(f"one column cannot serve twice: {pairs}")
-        self.all = {name: name for name in optional if _key(name) not in taken} | self.needed
-
-    def missing(self, header: Iterable[object]) -> list[str]:
-        keys = set(map(_key, header))
-        return [name for name, own in self.needed.items() if _key(own) not in keys]
-
-    def positions(self, header: Sequence[object], source: str) -> dict[str, int]:
-        if missing := self.missing(header):
-            names = " or ".join(repr(self.needed[name]) for name in missing)
-            found = ", ".join(repr(cell)[:40] for cell in header[:50] if cell != "") or "none"
-            raise InputError(
-                f"{source} has no column {names}; the columns found are {found}. Map yours with "
-                f"--column {missing[0]}=NAME, or columns={{{missing[0]!r}: NAME}} in Python"
-            )
-        places = {}
-        for name, own in self.all.items():
-            matches = [i for i, cell in enumerate(header) if _key(cell) == _key(own)]
-            if len(matches) > 1:
-                raise InputError(f"{source} has {len(matches)} columns named {own!r}; rename one")
-            if matches:
-                places[name] = matches[0]
-        return places
-
-
-def _key(name: object) -> str:
-    return re.sub(r"[\s_\ufeff\u200b]+", "", str(name)).casefold()
 
 
 def from_file(path: StrPath, wanted: Wanted) -> tuple[str, tuple[list[str], Iterator[Batch]]]:
@@ -179,7 +136,9 @@ def from_records(
 
 
 def from_frame(frame: Any, wanted: Wanted, name: str) -> tuple[list[str], Iterator[Batch]]:
-    if any(_key(level) in map(_key, wanted.all.values()) for level in _index_names(frame)):
+    if any(
+        heading_key(level) in map(heading_key, wanted.all.values()) for level in _index_names(frame)
+    ):
         frame = frame.reset_index()
     header = list(frame if isinstance(frame, Mapping) else frame.columns)
     places = wanted.positions(header, name)

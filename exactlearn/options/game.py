@@ -1,6 +1,6 @@
-"""The options that describe a signaling game, and what else the game commands share."""
+"""The options that describe a signaling game."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -30,14 +30,3 @@ def chosen_game(states: int | None, signals: int | None, prior: str | None) -> "
     if states is None and prior is None:
         raise InputError("describe the game with --states (such as 3) or --prior (such as 1,1,8)")
     return SignalingGame(states, prior=prior, signals=signals)
-
-
-def flag(name: str, text: str) -> Any:
-    """A switch without a `--no-` form."""
-    return typer.Option(name, help=text)
-
-
-def refuse_together(names: list[str]) -> None:
-    """Refuse more than one of the options that were given."""
-    if len(names) > 1:
-        raise InputError(f"choose one of {' and '.join(names)}")

@@ -8,8 +8,8 @@ import numpy as np
 import dp
 from dp.contingency import check_contingency
 from dp.model import SILENT
-from validate.runs import order_runs
-from validate.tables import Table, read_table
+from validate.reading.runs import order_runs
+from validate.reading.tables import Table, read_table
 
 _BITS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 _ACTIONS = {"listen": 0, "vocalize": 1, "vocalise": 1, **_BITS}

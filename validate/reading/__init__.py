@@ -1,0 +1,1 @@
+"""Reading logs and recordings as people save them."""
