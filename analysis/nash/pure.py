@@ -5,9 +5,10 @@ leads to its action, and the other signals lead to any served action. Every othe
 signal of a served state that is at least as likely. These are all the pure equilibria.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, combinations, permutations, product, repeat
+from itertools import chain, combinations, permutations, product, repeat, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,25 +26,28 @@ if TYPE_CHECKING:
     from analysis.nash.regions import Region
 
 
+_MOST_AT_ONCE = 10_000
+
+
 @dataclass(frozen=True, slots=True)
-class _Replies:
-    """What the equilibria with one receiver share."""
+class _Shared:
+    """What the equilibria that serve the same states in the same way have in common."""
 
     game: SignalingGame
-    actions: tuple[int, ...]
     rate: Exact
-    region: "Region | None" = None
+    region: "Region | None"
 
 
 class PureEquilibrium:
     """A pure equilibrium. It unpacks as ``sender, receiver``."""
 
     # Not a frozen dataclass, which takes three times as long to create, and there are millions.
-    __slots__ = ("_replies", "_signals")
+    __slots__ = ("_actions", "_shared", "_signals")
 
-    def __init__(self, signals: tuple[int, ...], replies: _Replies) -> None:
+    def __init__(self, actions: tuple[int, ...], signals: tuple[int, ...], shared: _Shared) -> None:
+        self._actions = actions
         self._signals = signals
-        self._replies = replies
+        self._shared = shared
 
     @property
     def signals(self) -> tuple[int, ...]:
@@ -53,12 +57,12 @@ class PureEquilibrium:
     @property
     def actions(self) -> tuple[int, ...]:
         """The action taken after each signal."""
-        return self._replies.actions
+        return self._actions
 
     @property
     def success_rate(self) -> Exact:
         """A Fraction, or a formula in the prior's symbols."""
-        return self._replies.rate
+        return self._shared.rate
 
     @property
     def sender(self) -> NDArray[np.int64]:
@@ -75,7 +79,7 @@ class PureEquilibrium:
         """The SymPy condition on the prior's symbols under which it is an equilibrium."""
         import sympy
 
-        region = self._replies.region
+        region = self._shared.region
         return region.condition if region else sympy.true
 
     @property
@@ -96,7 +100,7 @@ class PureEquilibrium:
             return Stability.UNSTABLE
         if signals > 1:
             return Stability.NEUTRAL
-        prior, region = self._replies.game.prior, self._replies.region
+        prior, region = self._shared.game.prior, self._shared.region
         margins = (prior[self.actions[0]] - p for t, p in enumerate(prior) if t != self.actions[0])
         tied = any(region.closure.vanishes(region.form(m)) if region else not m for m in margins)
         return Stability.NEUTRAL if tied else Stability.STRICT
@@ -107,7 +111,7 @@ class PureEquilibrium:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, PureEquilibrium):
             return NotImplemented
-        same_game = self._replies.game == other._replies.game
+        same_game = self._shared.game == other._shared.game
         return (self.signals, self.actions) == (other.signals, other.actions) and same_game
 
     def __hash__(self) -> int:
@@ -121,7 +125,7 @@ class PureEquilibrium:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON values, with exact numbers as strings."""
-        region = self._replies.region
+        region = self._shared.region
         return {
             "signals": list(self.signals),
             "actions": list(self.actions),
@@ -198,12 +202,17 @@ def _batches(
     rate: Exact,
     region: "Region | None",
 ) -> Iterator[Iterator[PureEquilibrium]]:
+    shared = _Shared(game, rate, region)
+    size = math.prod(map(len, hosts)) * len(served) ** (game.signals - len(served))
     for own in permutations(range(game.signals), len(served)):
         signal_of = dict(zip(served, own, strict=True))
         sendable = [[signal_of[u] for u in options] for options in hosts]
         meanings = [served] * game.signals
         for t, s in signal_of.items():
             meanings[s] = (t,)
-        for actions in product(*meanings):
-            replies = _Replies(game, actions, rate, region)
-            yield map(PureEquilibrium, product(*sendable), repeat(replies))
+        receivers = product(*meanings)
+        if size <= _MOST_AT_ONCE:  # quicker, but `product` lists its factors before it starts
+            yield starmap(PureEquilibrium, product(receivers, product(*sendable), [shared]))
+            continue
+        for actions in receivers:
+            yield map(PureEquilibrium, repeat(actions), product(*sendable), repeat(shared))

@@ -86,3 +86,11 @@ def test_large_games():
         pure_equilibrium_arrays(SignalingGame(200))
     with pytest.raises(TooLargeError, match="20 of any prior"):
         count_pure_equilibria(SignalingGame(prior=[2**k for k in range(40)]))
+
+
+def test_long_batches_are_made_lazily_in_the_same_order(monkeypatch):
+    game = SignalingGame(prior="1,1,2", signals=4)
+    at_once = list(pure_equilibria(game))
+    monkeypatch.setattr("analysis.nash.pure._MOST_AT_ONCE", 0)
+    assert list(pure_equilibria(game)) == at_once
+    assert next(pure_equilibria(SignalingGame(40, signals=20))).success_rate == 0.5
