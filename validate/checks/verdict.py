@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from analysis import RothErev
-from exactlearn_core.numbers import number_between
+from exactlearn_core.errors import InputError
+from exactlearn_core.numbers import rational
 from exactlearn_core.results import Result
 from validate.checks.wording import with_interval
 
@@ -140,5 +141,7 @@ def outcome_of(p_value: float, level: float, plain_faults_ruled_out: bool) -> Ou
 
 
 def read_level(level: object) -> float:
-    """The chance of a false alarm."""
-    return float(number_between("level", level, "1e-12", "0.5"))
+    number = rational("level", level)
+    if not 1e-12 <= number <= 0.5:  # 0.95 is the usual slip
+        raise InputError(f"level is the chance of a false alarm, from 1e-12 to 0.5, not {level}")
+    return float(number)
