@@ -68,7 +68,7 @@ def test_the_bandit(cli, tmp_path):
     ("line", "cause"),
     [
         ("evaluate --policy windoe:12/8", "--policy must be"),
-        ("evaluate --policy periodic:x", "whole number"),
+        ("evaluate --policy periodic:x", "in --policy periodic:x, 'x' is not a whole number"),
         ("evaluate --policy optimal:12", "Window"),
         ("evaluate --policy saved:nowhere", "cannot read"),
         ("evaluate --policy never --rates 0.5", "rates"),

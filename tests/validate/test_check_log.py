@@ -8,7 +8,7 @@ import xlsxwriter
 
 from analysis import RothErev, SignalingGame
 from exactlearn.cli import main
-from tests.validate.plain_learners import Plain, Switches, logged
+from tests.validate.plain_learners import EveryRow, NeverLearns, Plain, Switches, logged
 from validate import InputError, Outcome, check_log
 
 RULE = RothErev(0.9)
@@ -79,6 +79,32 @@ SAME = {
 def test_awkward_files_give_the_clean_result(saved, clean, name):
     verdict = check_log(saved(SAME[name]), RULE)
     assert verdict.to_dict() | {"data": ""} == clean.to_dict() | {"data": ""}
+
+
+class InTurn(Switches):
+    """After a miss, it leans to the next option."""
+
+    def learn(self, situation, choice, payoff):
+        super().learn(situation, choice, payoff)
+        if not payoff:
+            self.rows[situation] = [1 + 3 * (i == (choice + 1) % 5) for i in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("make", "discount", "test"),
+    [(InTurn, 0, "rotation"), (EveryRow, 0.9, "calibration"), (NeverLearns, 1, "least likely")],
+)
+def test_the_order_of_the_labels_changes_nothing(make, discount, test):
+    frame, rule = pd.DataFrame(logged(make, states=5, signals=5)), RothErev(discount)
+    plain, worded = check_log(frame, rule), check_log(relabelled("daceb", "xzwvy", frame), rule)
+    expected, found = (
+        {(each.test, each.player): each.p_value for each in verdict.departures}
+        for verdict in (plain, worded)
+    )
+    assert 0 < expected[test, "sender"] < 0.01
+    assert found == pytest.approx(expected, rel=1e-6, abs=0)
+    assert worded.p_value == pytest.approx(plain.p_value, rel=1e-6, abs=0)
+    assert worded.fit.log_likelihood == pytest.approx(plain.fit.log_likelihood)
 
 
 def test_own_column_names(saved, clean, cli):

@@ -82,7 +82,6 @@ def _seen(table: Table, column: str) -> list[str]:
 
 
 def _listed(labels: list[str]) -> str:
-    labels = sorted(labels, key=_UNSEEN.__eq__)
     shown = [label if label.isprintable() else repr(label) for label in labels[:_LABELS_SHOWN]]
     return f"({', '.join(shown + ['...'] * (len(labels) > _LABELS_SHOWN))})"
 
@@ -109,10 +108,7 @@ def _labels(table: Table, columns: tuple[str, ...], count: int | None, ordered: 
             f"{table.name} shows only {len(labels):,} of {count:,} {noun}s, so they cannot be "
             "matched to the starting weights"
         )
-    # Putting the unseen labels last would make the first ones seem to be favoured.
-    places = np.sort(np.random.default_rng(0).choice(count, len(labels), replace=False))
-    placed = dict(zip(places.tolist(), labels, strict=True))
-    return [placed.get(i, _UNSEEN) for i in range(count)]
+    return labels + [_UNSEEN] * (count - len(labels))
 
 
 def _refuse_near_twins(table: Table, columns: tuple[str, ...], labels: list[str]) -> None:

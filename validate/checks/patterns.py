@@ -1,7 +1,8 @@
 """Counting how often a player's choices follow simple patterns, beside how often they should.
 
 A pattern names one option before each choice, and files the choice under a context. Both depend
-on the past alone, so the rule's probability of that option is the chance of a match.
+on the past alone, so the rule's probability of that option is the chance of a match. No pattern
+uses the order of the options, which a log's labels do not show.
 """
 
 from collections.abc import Callable, Iterator
@@ -62,13 +63,14 @@ _PATTERNS = (
     _Pattern("misses", _FAVOURITE, _sized("after # misses in a row with that {situation}"), False),
     _Pattern("repetition", "repeated its last {option} for a {situation}", _two_outcomes),
     _Pattern("return", "went back to its last {option} but one for a {situation}", _two_outcomes),
-    _Pattern("rotation", "moved on to the next {option} for a {situation}", _outcome),
+    _Pattern("rotation", "made the same change of {option} as the time before", _outcome),
     _Pattern("spillover", "kept the last round's {option} for another {situation}", _outcome),
     _Pattern("imitation", "mirrored its partner's last use of a {situation}", _outcome),
     _Pattern("independence", "chose as in the same round of the run before", _BY_ROUND),
     _Pattern("foresight", "chose the right {option}", _BY_ROUND),
 )
 _FORESIGHT = len(_PATTERNS) - 1
+_BY_RANK = 5  # the first patterns name an option by its rank, and so all that tie with it
 _LAST, _BEFORE, _USES, _MISSES, _MIRRORED = range(5)
 
 
@@ -81,10 +83,11 @@ class Patterns:
         self.counts = np.zeros((len(_PATTERNS), _CONTEXTS, FIELDS))
         self.cells = np.zeros((situations, options, FIELDS))
         self._memory = np.full((situations, 5), -1)
+        self._successors = np.full(options, -1)
 
     def add(self, stretch: Stretch) -> None:
-        second = self.player.name == "receiver"
-        _count(self.player.moves, stretch, second, self._memory, self.counts, self.cells)
+        moves, second = self.player.moves, self.player.name == "receiver"
+        _count(moves, stretch, second, self._memory, self._successors, self.counts, self.cells)
 
     def findings(self) -> Iterator[Finding]:
         player = self.player
@@ -122,12 +125,21 @@ def _size_class(number: int) -> int:
     return size
 
 
+@inlined
+def _tally(counts: NDArray[np.float64], row: int, column: int, matched: bool, p: float) -> None:
+    counts[row, column, 0] += 1
+    counts[row, column, 1] += matched
+    counts[row, column, 2] += matched - p
+    counts[row, column, 3] += p * (1 - p)
+
+
 @kernel
 def _count(
     moves: Moves,
     stretch: Stretch,
     moves_second: bool,
     memory: NDArray[np.int64],
+    successors: NDArray[np.int64],
     counts: NDArray[np.float64],
     cells: NDArray[np.float64],
 ) -> None:
@@ -147,13 +159,13 @@ def _count(
                 p = probabilities[i, j]
                 likeliest = j if p > probabilities[i, likeliest] else likeliest
                 rarest = j if p < probabilities[i, rarest] else rarest
-                cells[row, j, 0] += 1
-                cells[row, j, 1] += j == choice
-                cells[row, j, 2] += (j == choice) - p
-                cells[row, j, 3] += p * (1 - p)
-            band = 0
+                _tally(cells, row, j, j == choice, p)
+            tops = bottoms = band = 0
+            for j in range(options):
+                tops += probabilities[i, j] == probabilities[i, likeliest]
+                bottoms += probabilities[i, j] == probabilities[i, rarest]
             for edge in _EDGES:
-                band += probabilities[i, likeliest] > edge
+                band += tops * probabilities[i, likeliest] > edge
             uses, age = _size_class(memory[row, _USES]), _size_class(rounds[t])
             named[:] = -1
             named[0], contexts[0] = likeliest, band
@@ -166,7 +178,7 @@ def _count(
                 named[5], contexts[5] = choices[last], outcomes
                 if before >= began and choices[before] != choices[last]:
                     named[6], contexts[6] = choices[before], outcomes
-                named[7], contexts[7] = (choices[last] + 1) % options, payoffs[last]
+                named[7], contexts[7] = successors[choices[last]], payoffs[last]
             if t > began and situations[t - 1] != row:
                 named[8], contexts[8] = choices[t - 1], payoffs[t - 1]
             if mirrored >= began:
@@ -175,13 +187,15 @@ def _count(
                 named[10], contexts[10] = choices[t - rounds[began - 1] - 1], age
             if moves_second:
                 named[_FORESIGHT], contexts[_FORESIGHT] = partner_situations[t], age
-            for k in range(len(named)):
+            for k in range(_BY_RANK if tops == options else 0, len(named)):
                 if named[k] >= 0:
-                    p, context = probabilities[i, named[k]], contexts[k]
-                    counts[k, context, 0] += 1
-                    counts[k, context, 1] += named[k] == choice
-                    counts[k, context, 2] += (named[k] == choice) - p
-                    counts[k, context, 3] += p * (1 - p)
+                    p, matched = probabilities[i, named[k]], named[k] == choice
+                    if k < _BY_RANK:
+                        matched = p == probabilities[i, choice]
+                        p = min(p * (tops if named[k] == likeliest else bottoms), 1.0)
+                    _tally(counts, k, contexts[k], matched, p)
+        if last >= began and choice != choices[last]:
+            successors[choices[last]] = choice
         memory[row, _LAST], memory[row, _BEFORE] = t, last
         memory[row, _USES] += 1
         memory[row, _MISSES] = 0 if payoffs[t] else memory[row, _MISSES] + 1
