@@ -17,7 +17,11 @@ _KERNELS: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, without the GIL, and keep the machine code on disk."""
+    """Compile `function` on first use, without the GIL, and keep the machine code on disk.
+
+    It may return one array, or numbers. While Numba builds a named tuple or a tuple of arrays, a
+    pending Ctrl-C becomes a crash or a SystemError.
+    """
     return _compile(function)
 
 

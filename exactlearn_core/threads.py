@@ -4,7 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
+
+from exactlearn_core.interrupts import interrupt_held
 
 Part = TypeVar("Part")
 Value = TypeVar("Value")
@@ -31,19 +34,21 @@ def in_order(
         yield map(job, parts)
         return
 
-    def result(future: Future[Value]) -> Value:
-        while waiting and wait([future], timeout=0.1).not_done:
-            waiting()
-        return future.result()
-
     def results() -> Iterator[Value]:
         running: deque[Future[Value]] = deque()
-        for part in parts:
-            running.append(pool.submit(job, part))
-            if len(running) > ahead * workers:
-                yield result(running.popleft())
-        while running:
-            yield result(running.popleft())
+        unstarted = iter(parts)
+        while True:
+            due = list(islice(unstarted, ahead * workers + 1 - len(running)))
+            with interrupt_held() as deliver_interrupt:
+                running.extend(pool.submit(job, part) for part in due)
+                if not running:
+                    return
+                while wait([running[0]], timeout=0.1).not_done:
+                    deliver_interrupt()
+                    if waiting:
+                        waiting()
+                value = running.popleft().result()
+            yield value
 
     pool = ThreadPoolExecutor(workers)
     try:

@@ -28,15 +28,20 @@ class Register:
             slots = np.zeros(1 << (2 * most).bit_length(), np.uint64)
             _move_slots(self._slots, slots)
             self._slots = slots
-        numbers, self.count = _look_up(positions, hashes, self._slots, self.positions, self.count)
+        numbers = np.empty(len(positions), np.int64)
+        self.count = _look_up(positions, hashes, self._slots, self.positions, self.count, numbers)
         return numbers
 
 
 @kernel
 def _look_up(
-    positions: Cells, hashes: Hashes, slots: Hashes, known: Cells, count: int
-) -> tuple[NDArray[np.int64], int]:
-    numbers = np.empty(len(positions), np.int64)
+    positions: Cells,
+    hashes: Hashes,
+    slots: Hashes,
+    known: Cells,
+    count: int,
+    numbers: NDArray[np.int64],
+) -> int:
     mask = slots.size - 1
     for m in range(len(positions)):
         if m % 64 == 0:  # fetch ahead, so that the waits for memory overlap
@@ -61,7 +66,7 @@ def _look_up(
             count += 1
             slots[place] = tag << _HALF | np.uint64(count)
         numbers[m] = np.int64(slots[place] & _LOW) - 1
-    return numbers, count
+    return count
 
 
 @kernel

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterable
 
 from dp.engine.phases import Phases
+from exactlearn_core.interrupts import interrupt_held
 from exactlearn_core.progress import progress
 
 Tile = tuple[int, int, int, int]  # top level, number of levels, start and stop of s_b at the top
@@ -36,20 +37,26 @@ class Pipeline:
 
     def run(self, solvers: list[Callable[[Tile], None]], description: str) -> None:
         """Solve every tile. This thread works too, and so is the one to notice Ctrl-C."""
+        solvers[0]((0, 0, 0, 0))  # an empty tile, so that Ctrl-C can stop the compiling
         helpers: Iterable[None] = ()
-        try:
-            if len(solvers) > 1:
-                from joblib import Parallel, delayed
+        with interrupt_held() as deliver_interrupt, progress(description, self._total) as show:
 
-                pool = Parallel(len(solvers), backend="threading", return_as="generator")
-                helpers = pool(delayed(self._work_on)(solve, float) for solve in solvers[1:])
-            with progress(description, self._total) as report:
+            def report(done: float) -> None:
+                deliver_interrupt()
+                show(done)
+
+            try:
+                if len(solvers) > 1:
+                    from joblib import Parallel, delayed
+
+                    pool = Parallel(len(solvers), backend="threading", return_as="generator")
+                    helpers = pool(delayed(self._work_on)(solve, float) for solve in solvers[1:])
                 self._work_on(solvers[0], report)
-        except BaseException:
-            self._stop()
-            raise
-        finally:
-            list(helpers)  # waits for them, and raises their errors
+            except BaseException:
+                self._stop()
+                raise
+            finally:
+                list(helpers)  # waits for them, and raises their errors
 
     def _work_on(self, solve: Callable[[Tile], None], report: Callable[[float], object]) -> None:
         try:

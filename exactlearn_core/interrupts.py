@@ -1,0 +1,31 @@
+"""Putting off Ctrl-C while threads share locks."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def interrupt_held() -> Iterator[Callable[[], None]]:
+    """Hold back Ctrl-C until the yielded function is called, or the block ends.
+
+    Raised inside `threading` or a pool, it can leave a lock taken, and the workers then never end.
+    """
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield lambda: None
+        return
+    held: list[Any] = []
+
+    def deliver() -> None:
+        if held:
+            handler(*held.pop())
+
+    signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
+    try:
+        yield deliver
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        deliver()
