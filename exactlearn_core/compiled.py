@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -11,9 +11,9 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from exactlearn_core.interrupts import interrupt_held
 
-_KERNELS: set[object] = set()
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
@@ -39,7 +39,7 @@ def _compile(function: Function, **options: object) -> Function:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable
         compiled = numba.njit(**options)(function)
-    _KERNELS.add(compiled)
+    compiled.compile = partial(_compile_or_load, compiled.compile)
     return cast("Function", compiled)
 
 
@@ -59,13 +59,22 @@ def _announce_compiling() -> None:
     print("exactlearn: compiling kernels for this machine; this takes seconds.", file=sys.stderr)
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
+def _compile_or_load(compile_: Callable[[Any], Any], signature: Any) -> Any:
+    """LLVM's callbacks would swallow Ctrl-C, or crash on it, so it waits for the end of a pass."""
+    with (
+        interrupt_held() as deliver_interrupt,
+        event.install_listener("numba:run_pass", _BetweenPasses(deliver_interrupt)),
+    ):
+        return compile_(signature)
+
+
+class _BetweenPasses(event.Listener):  # type: ignore[misc]
+    def __init__(self, deliver_interrupt: Callable[[], None]) -> None:
+        self._deliver_interrupt = deliver_interrupt
+
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"] in _KERNELS:
-            _announce_compiling()
+        _announce_compiling()
+        self._deliver_interrupt()
 
     def on_end(self, ended: Any) -> None:
-        """Nothing to say: the job's own output follows."""
-
-
-event.register("numba:compile", _CompileNotice())
+        """The next pass starts at once."""

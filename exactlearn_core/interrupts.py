@@ -1,4 +1,4 @@
-"""Putting off Ctrl-C while threads share locks."""
+"""Putting off Ctrl-C where an exception would do harm."""
 
 import signal
 import threading
@@ -14,13 +14,13 @@ def interrupt_held() -> Iterator[Callable[[], None]]:
     Raised inside `threading` or a pool, it can leave a lock taken, and the workers then never end.
     """
     handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+    if not _in_main_thread() or not callable(handler):
         yield lambda: None
         return
     held: list[Any] = []
 
     def deliver() -> None:
-        if held:
+        if held and _in_main_thread():
             handler(*held.pop())
 
     signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
@@ -29,3 +29,7 @@ def interrupt_held() -> Iterator[Callable[[], None]]:
     finally:
         signal.signal(signal.SIGINT, handler)
         deliver()
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
