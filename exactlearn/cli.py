@@ -63,8 +63,9 @@ app.command()(reproduce.reproduce)
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's letters
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Its encoding may lack a label's letters, and PYTHONUNBUFFERED would write row by row.
+        sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     try:
         status = int(app(arguments or ["--help"], "exactlearn", standalone_mode=False) or 0)
         sys.stdout.flush()
