@@ -1,6 +1,7 @@
 """Every public function and command: on a small input, a usual one, and about ten times its work.
 
 python benchmarks/everything.py [control] [policies] [games] [learning] [simulators] [commands]
+    [reproduction]
 
 The models, games and sizes are none of those that the other scripts time.
 """
@@ -38,6 +39,7 @@ MODEL = dp.Contingency(self_steps=2, agent_steps=4, p_present=0.3, agent_prior=(
 MODEL_OPTIONS = "--self-steps 2 --agent-steps 4 --p-present 0.3 --agent-prior 2,1"
 RATIONAL = dp.Contingency(p_present=0.3, objective="accuracy")
 BANDIT = dp.Bandit((2, 3), (1, 2))
+AHEAD = dp.Lookahead(MODEL, 7)
 GAME, RULE = SignalingGame(prior="2,3,5"), RothErev(0.9)
 HORIZONS = 9, 70, 110
 UNSEEN = itertools.count(300)
@@ -97,8 +99,8 @@ def matrix(states: int) -> Path:
     return path
 
 
-def detect(actions: list[int], heard: list[int]) -> None:
-    detector = dp.Detector(MODEL, window())
+def detect(policy: dp.Policy, actions: list[int], heard: list[int]) -> None:
+    detector = dp.Detector(MODEL, policy)
     for action, bit in zip(actions, heard, strict=True):
         detector.act()
         detector.observe(action, bit)
@@ -146,7 +148,7 @@ def policies() -> Iterator[Row]:
     sizes, counts = (9, 35, 55), (30, 7000, 70_000)
     yield "evaluate, optimal", "steps", sizes, lambda n: on(dp.evaluate, MODEL, controller(n))(n)
     yield "evaluate, window", "steps", (9, 30, 48), on(dp.evaluate, MODEL, window())
-    yield "evaluate, lookahead", "steps", sizes, on(dp.evaluate, MODEL, dp.Lookahead(MODEL, 7))
+    yield "evaluate, lookahead", "steps", sizes, on(dp.evaluate, MODEL, AHEAD)
     yield "evaluate, periodic", "steps", (9, 150, 330), on(dp.evaluate, MODEL, dp.Periodic(9))
     yield "evaluate, random", "steps", sizes, on(dp.evaluate, MODEL, dp.Random(0.2))
     asked = on(dp.evaluate, MODEL, lambda state, step: (state.s_b + step) % 9 == 0)
@@ -154,8 +156,13 @@ def policies() -> Iterator[Row]:
     at_rates = on(dp.evaluate_at, MODEL, dp.Random(0.2), rates=(0.7, 0.2))
     yield "evaluate_at", "steps", sizes, at_rates
     yield "check_policy", "steps", (9, 25, 40), on(validate.check_policy, MODEL, dp.Periodic(9))
-    yield "replay", "steps", counts, lambda n: partial(dp.replay, MODEL, window(), *steps(n))
-    yield "Detector", "steps", counts, lambda n: partial(detect, *steps(n))
+    for name, policy, lengths in (
+        ("window", window(), counts),
+        ("lookahead", AHEAD, (30, 700, 7000)),
+    ):
+        for job, follow in ("replay", partial(dp.replay, MODEL)), ("Detector", detect):
+            prepare = partial(lambda f, p, n: partial(f, p, *steps(n)), follow, policy)
+            yield f"{job}, {name}", "steps", lengths, prepare
     yield "read_recordings", "steps", counts, of(validate.read_recordings, recording, MODEL)
 
 
@@ -236,7 +243,9 @@ def simulators() -> Iterator[Row]:
     )
     yield "simulate_learning, 1,000 rounds", "states", (3, 20, 63), of(simulate, uneven, RULE, 1000)
     played = on(validate.simulate_policy, MODEL, window(), rng=7)
-    yield "simulate_policy", "steps", (9, 70, 700), played
+    yield "simulate_policy, window", "steps", (9, 70, 700), played
+    played = on(validate.simulate_policy, MODEL, AHEAD, episodes=100, rng=7)
+    yield "simulate_policy, lookahead, 100 episodes", "steps", (9, 70, 700), played
     yield (
         "train_td",
         "vocalizations",
@@ -294,7 +303,16 @@ def commands() -> Iterator[Row]:
         yield f"exactlearn {name}", unit, sizes, command(f"{name} {options}", *make)
 
 
-PARTS = {part.__name__: part for part in (control, policies, games, learning, simulators, commands)}
+def reproduction() -> Iterator[Row]:
+    options = {0: "--only infomax-fig-1", 100: "--quick", 1000: ""}
+    job = command(f"reproduce {FOLDER / 'reproduction'} {{}}", options.get)
+    yield "exactlearn reproduce", "runs in a cell of Table 1", tuple(options), job
+
+
+PARTS = {
+    part.__name__: part
+    for part in (control, policies, games, learning, simulators, commands, reproduction)
+}
 
 
 def untimed() -> list[str]:
@@ -309,7 +327,8 @@ def untimed() -> list[str]:
 
 
 def shown(seconds: float) -> str:
-    return f"{seconds:.2g} s" if seconds >= 0.0995 else f"{seconds * 1000:.2g} ms"
+    number, unit = (seconds, "s") if seconds >= 0.0995 else (seconds * 1000, "ms")
+    return f"{float(f'{number:.2g}'):g} {unit}"
 
 
 def main() -> None:
