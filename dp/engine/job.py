@@ -121,10 +121,10 @@ class Job:
         memory, outputs, desks = self._allocate(workers)
         terms = self.model.terms(np.array([self.root]), self.horizon, self.exact)
         solve_tile = bellman.solve_tile if self.exact else bellman.compiled_solve_tile
-        Pipeline(self.phases, workers, EXACT_SLOWDOWN if self.exact else 1).run(
-            [partial(solve_tile, self.plan, terms, memory, outputs, desk) for desk in desks],
-            f"Solving {self.horizon} steps",
-        )
+        solvers = [partial(solve_tile, self.plan, terms, memory, outputs, desk) for desk in desks]
+        solvers[0]((0, 0, 0, 0))  # an empty tile compiles here, where Ctrl-C can stop it
+        pipeline = Pipeline(self.phases, workers, EXACT_SLOWDOWN if self.exact else 1)
+        pipeline.run(solvers, f"Solving {self.horizon} steps")
         return Solution(self, outputs.policy, outputs.values)
 
     @property

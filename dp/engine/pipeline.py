@@ -7,7 +7,7 @@ Every number is computed by the same operations whatever the tiles, so results d
 
 import math
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from dp.engine.phases import Phases
 from exactlearn_core.interrupts import interrupt_held
@@ -35,9 +35,8 @@ class Pipeline:
         self._changed = threading.Condition()
         self._stopped = False
 
-    def run(self, solvers: list[Callable[[Tile], None]], description: str) -> None:
+    def run(self, solvers: Sequence[Callable[[Tile], None]], description: str) -> None:
         """Solve every tile. This thread works too, and so is the one to notice Ctrl-C."""
-        solvers[0]((0, 0, 0, 0))  # an empty tile, so that Ctrl-C can stop the compiling
         helpers: Iterable[None] = ()
         with interrupt_held() as deliver_interrupt, progress(description, self._total) as show:
 
