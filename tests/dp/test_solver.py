@@ -120,6 +120,8 @@ def test_a_failing_thread_stops_the_others(monkeypatch, in_main_thread):
     calls = []
 
     def solve_tile(*arguments):
+        if not any(arguments[-1]):  # the empty tile that compiles, before any thread starts
+            return
         calls.append(arguments[-1])
         if (threading.current_thread() is threading.main_thread()) == in_main_thread:
             raise KeyboardInterrupt if in_main_thread else MemoryError
