@@ -156,13 +156,11 @@ def policies() -> Iterator[Row]:
     at_rates = on(dp.evaluate_at, MODEL, dp.Random(0.2), rates=(0.7, 0.2))
     yield "evaluate_at", "steps", sizes, at_rates
     yield "check_policy", "steps", (9, 25, 40), on(validate.check_policy, MODEL, dp.Periodic(9))
-    for name, policy, lengths in (
-        ("window", window(), counts),
-        ("lookahead", AHEAD, (30, 700, 7000)),
-    ):
-        for job, follow in ("replay", partial(dp.replay, MODEL)), ("Detector", detect):
-            prepare = partial(lambda f, p, n: partial(f, p, *steps(n)), follow, policy)
-            yield f"{job}, {name}", "steps", lengths, prepare
+    replay, fewer = partial(dp.replay, MODEL), (30, 700, 7000)
+    yield "replay, window", "steps", counts, lambda n: partial(replay, window(), *steps(n))
+    yield "Detector, window", "steps", counts, lambda n: partial(detect, window(), *steps(n))
+    yield "replay, lookahead", "steps", fewer, lambda n: partial(replay, AHEAD, *steps(n))
+    yield "Detector, lookahead", "steps", fewer, lambda n: partial(detect, AHEAD, *steps(n))
     yield "read_recordings", "steps", counts, of(validate.read_recordings, recording, MODEL)
 
 
