@@ -16,6 +16,7 @@ from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.files import StrPath, atomic_write
 from exactlearn_core.numbers import is_row, whole_number
 from exactlearn_core.results import to_json_value
+from exactlearn_core.subclasses import require_built_in_behaviour
 
 MOST_STATES = 100_000
 _MOST_STATES_IN_A_FORMULA = 6
@@ -140,6 +141,7 @@ class SignalingGame:
 
     def to_efg(self, path: StrPath | None = None) -> str:
         """The game in Gambit's extensive-form format, also written to `path` if one is given."""
+        require_game(self)
         self.require_numeric("Gambit's file format")
         text = extensive_form(self.prior, self.signals)
         if path is not None:
@@ -153,6 +155,7 @@ class SignalingGame:
 
 
 def require_game(game: object) -> None:
-    """Refuse another object in the place of a game."""
+    """Refuse another object in the place of a game, and a subclass that changes the game."""
     if not isinstance(game, SignalingGame):
         raise InputError(f"game must be a SignalingGame, such as SignalingGame(3), not {game!r}")
+    require_built_in_behaviour(game)

@@ -14,8 +14,7 @@ from analysis.weights import Floats, Matrix, read_pair, read_weight, read_weight
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational, whole_number
 from exactlearn_core.results import to_json_value
-
-DEFAULT_CUTOFF = Fraction(1, 10**300)
+from exactlearn_core.subclasses import require_built_in_behaviour
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -31,8 +30,8 @@ class RothErev:
         discount: What is left of the used row after a round, from 0 to 1, or a symbol.
             1 is the basic rule and 0 is Win-Stay/Lose-Randomize.
         initial_weight: The weight that every entry starts with.
-        cutoff: Discounted weights below it become 0, as they do in a learner written with
-            floats. 0 means real arithmetic.
+        cutoff: Discounted weights below it become 0, which lets a row that keeps failing start
+            afresh. With the default, 0, no weight ever underflows.
         sender: The sender's starting weights, in place of `initial_weight`.
         receiver: The receiver's.
 
@@ -54,7 +53,7 @@ class RothErev:
         discount: Any = 1,
         *,
         initial_weight: Any = 1,
-        cutoff: Any = 1e-300,
+        cutoff: Any = 0,
         sender: Any = None,
         receiver: Any = None,
     ) -> None:
@@ -120,24 +119,29 @@ class RothErev:
         if self.is_symbolic:
             raise InputError(f"{job} needs a discount and weights that are numbers, not symbols")
 
+    def named_cutoff(self) -> list[str]:
+        """The cutoff as a title or a table should name it, or nothing if none is set."""
+        return [f"cutoff {self.to_dict()['cutoff']}"] if self.cutoff else []
+
     def to_dict(self) -> dict[str, Any]:
         """The rule as JSON values, with exact numbers as strings."""
         fields = {name: to_json_value(value) for name, value in vars(self).items()}
-        if Fraction(short := repr(float(self.cutoff))) == self.cutoff:
-            fields["cutoff"] = short  # as a fraction, the default has 301 digits
+        if self.cutoff and Fraction(short := repr(float(self.cutoff))) == self.cutoff:
+            fields["cutoff"] = short  # as a fraction, 1e-300 has 301 digits
         return fields
 
     def __repr__(self) -> str:
-        usual = {"initial_weight": 1, "cutoff": DEFAULT_CUTOFF, "sender": None, "receiver": None}
+        usual = {"initial_weight": 1, "cutoff": 0, "sender": None, "receiver": None}
         fields = self.to_dict()
         shown = ["discount", *(name for name in usual if getattr(self, name) != usual[name])]
         return f"RothErev({', '.join(f'{name}={fields[name]!r}' for name in shown)})"
 
 
 def require_rule(rule: object) -> None:
-    """Refuse another object in the place of a rule."""
+    """Refuse another object in the place of a rule, and a subclass that changes the rule."""
     if not isinstance(rule, RothErev):
         raise InputError(f"rule must be a RothErev, not {rule!r}")
+    require_built_in_behaviour(rule)
 
 
 def require_game_and_rule(game: SignalingGame, rule: RothErev) -> None:

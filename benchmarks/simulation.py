@@ -53,8 +53,8 @@ def forgetting() -> None:
     for discount in (0, 0.9, 0.99):
         race(f"discount {discount}, 10^6 rounds", RothErev(discount), 10**6, 4)
     for discount in (0.9, 0.99):
-        name = f"discount {discount}, 10^6 rounds, `cutoff=0` (never at rest)"
-        race(name, RothErev(discount, cutoff=0), 10**6, 4)
+        name = f"discount {discount}, 10^6 rounds, `cutoff=1e-300`"
+        race(name, RothErev(discount, cutoff=1e-300), 10**6, 4)
 
 
 def short() -> None:

@@ -58,7 +58,7 @@ def csv_rows(cell: Cell, by_round: bool) -> Iterator[Cell]:
 
 
 def _labels(cells: list[Cell]) -> list[Cell]:
-    """Each cell's states and discount, and whatever else tells the cells apart."""
+    """Each cell's states and discount, any cutoff, and whatever else tells the cells apart."""
     described = [_describe(cell) for cell in cells]
     varied = {name for name in described[0] if len({row[name] for row in described}) > 1}
     varied |= {"states", "discount", "signals"}
@@ -66,6 +66,8 @@ def _labels(cells: list[Cell]) -> list[Cell]:
         varied.remove("signals")
     if described[0]["prior"] != "uniform":
         varied.add("prior")
+    if cells[0]["rule"].cutoff:
+        varied.add("cutoff")
     return [{name: v for name, v in row.items() if name in varied} for row in described]
 
 

@@ -23,7 +23,7 @@ def describe(game: SignalingGame, rule: RothErev) -> str:
         words[0] += f" ({prior})" if game.states <= 5 else " (unequal)"
     if game.signals != game.states:
         words.append(f"{game.signals} signals")
-    return ", ".join([*words, f"discount {float(rule.discount):.6g}"])
+    return ", ".join([*words, f"discount {float(rule.discount):.6g}", *rule.named_cutoff()])
 
 
 def label_rounds(ax: Axes, last: float) -> None:

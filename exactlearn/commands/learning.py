@@ -82,13 +82,18 @@ def learning(
         _print_latex(result)
     else:
         _print_curve(result, form)
+    if rule.cutoff and form is Format.TABLE:
+        print(f"{'% ' * latex}With {rule.named_cutoff()[0]}: weights below it become 0.")
 
 
 def _print_curve(result: "ExpectedLearning", form: Format) -> None:
     curve = result.curve
     rounds = curve.rounds.tolist()
     if form is Format.CSV:
-        print_rows(form, ("rounds", *_FIELDS), zip(*curve.to_dict().values(), strict=True))
+        columns = curve.to_dict()
+        if result.rule.cutoff:
+            columns["cutoff"] = [result.rule.to_dict()["cutoff"]] * len(rounds)
+        print_rows(form, tuple(columns), zip(*columns.values(), strict=True))
         return
     shown = landmarks(rounds)
     if result.arithmetic == "formulas":

@@ -37,7 +37,7 @@ Receiver = Annotated[
     typer.Option(metavar="MATRIX", help=f"Starting weights with a row per signal, {MATRIX_FORMS}"),
 ]
 
-DISCOUNT, INITIAL_WEIGHT, CUTOFF = "1", "1", "1e-300"
+DISCOUNT, INITIAL_WEIGHT, CUTOFF = "1", "1", "0"
 
 
 def chosen_rule(

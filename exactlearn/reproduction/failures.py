@@ -1,5 +1,7 @@
 """Roth-Erev learning: Table 1, and the two claims about how often learners fail."""
 
+from functools import lru_cache
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -25,6 +27,9 @@ from exactlearn.reproduction.findings import (
     rounds_to,
 )
 from exactlearn.reproduction.study import Row, Study
+
+CUTOFF = "1e-300"
+WITH_CUTOFF = {discount: RothErev(discount, cutoff=CUTOFF) for discount in FORGETTING}
 
 _PAPER_RUNS = 1000
 # For each of GAMES: the threshold, and the failure rates at discounts 1 and 0. All others are 0.
@@ -53,8 +58,8 @@ _SLOW_ESCAPE = (
     "tries. The paper does not say which discounts or what arithmetic it used."
 )
 _NO_ESCAPE = (
-    "In real arithmetic a row that keeps failing never reaches 0 and keeps its proportions, so a "
-    "run can stay pooled. The paper's result needs weights that underflow to 0."
+    "In the paper's equations a row that keeps failing never reaches 0 and keeps its proportions, "
+    "so a run can stay pooled. The paper's result needs weights that underflow."
 )
 _WEIGHTS = 1, 0.1, 0.01, 0.001, 0.0001
 _WEIGHT_GAMES = "3 uniform", "3 (0.1, 0.1, 0.8)", "4 uniform", "8 uniform"
@@ -69,8 +74,14 @@ def exact_failure(game: SignalingGame, rounds: int) -> float:
     return float(expected_learning(game, RothErev(0), rounds, at=[]).failure_probability)
 
 
+@lru_cache(maxsize=1)
+def cutoff_batches(study: Study) -> Batches:
+    """The games of Table 1 again, for learners whose smallest weights become 0."""
+    return play_all(study, GAMES, WITH_CUTOFF, study.scale.rounds, study.scale.side_runs)
+
+
 def table_1(study: Study) -> Exhibit:
-    scale, batches = study.scale, table_1_batches(study)
+    scale, batches, cut = study.scale, table_1_batches(study), cutoff_batches(study)
     solved = {name: game for name, game in GAMES.items() if is_solved(study, game)}
     cells = study.compute(exact_failure, {"game": solved.values(), "rounds": scale.rounds})
     exact = {name: cell["result"] for name, cell in zip(solved, cells, strict=True)}
@@ -82,6 +93,7 @@ def table_1(study: Study) -> Exhibit:
             {"game": name, "threshold": threshold, "discount": discount, "paper": paper}
             | ours.columns("failure")
             | {"exact_failure": chance}
+            | Ours.mean(cut.get((name, discount), batch)["failure"]).columns("failure_with_cutoff")
         )
         if discount == 0:
             printed = _TABLE_1[name][0]
@@ -92,23 +104,31 @@ def table_1(study: Study) -> Exhibit:
             agrees = fits_rate(paper, _PAPER_RUNS, chance)
             findings.append(finding(quantity, printed, Ours(chance), ".6f", agrees))
         agrees = fits_rate(paper, _PAPER_RUNS, batch["failure"])
-        why = _SLOW_ESCAPE if discount in FORGETTING else UNKNOWN
+        why = _NO_ESCAPE if discount in FORGETTING else UNKNOWN
         findings.append(finding(quantity, printed, ours, ".3f", agrees, why))
+        if discount in FORGETTING:
+            failure, quantity = cut[name, discount]["failure"], f"{quantity}, cutoff {CUTOFF}"
+            ours, agrees = Ours.mean(failure), fits_rate(paper, _PAPER_RUNS, failure)
+            findings.append(finding(quantity, printed, ours, ".3f", agrees, _SLOW_ESCAPE))
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots(1, len(DISCOUNTS), sharey=True)
         for ax, discount in zip(axes, DISCOUNTS, strict=True):
             _draw_failures(ax, batches, discount, "simulated")
+            if discount in FORGETTING:
+                _draw_failures(ax, cut, discount, f"simulated with cutoff {CUTOFF}", 0.25)
             ax.plot([_published(name, discount) for name in GAMES], range(len(GAMES)), **PAPER)
         places = [list(GAMES).index(name) for name in exact]
-        axes[0].plot(list(exact.values()), places, "s", mfc="none", ms=9, label="exact")
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
+        marks = axes[0].plot(list(exact.values()), places, "ks", mfc="none", ms=9, label="exact")
+        marks += axes[1].get_legend_handles_labels()[0]
+        figure.legend(handles=marks, loc="outside upper right", ncols=4)
 
     method = (
-        f"{scale.runs:,} runs of {scale.rounds:,} rounds in each cell, with weights below 1e-300 "
-        "set to 0. A run fails if it ends below the threshold. The paper has one column for all "
-        "discounts between 0 and 1. At discount 0 the chance of failure is also exact, in the "
-        f"{len(exact)} games whose chain is small enough."
+        f"{scale.runs:,} runs of {scale.rounds:,} rounds in each cell, by the equations as "
+        "written. A run fails if it ends below the threshold. The paper has one column for all "
+        f"discounts between 0 and 1. For those, {scale.side_runs} more runs set weights below "
+        f"{CUTOFF} to 0; at discounts 0 and 1 that changes nothing. At discount 0 the chance of "
+        f"failure is also exact, in the {len(exact)} games whose chain is small enough."
     )
     return Exhibit("Table 1: failure rates", method, rows, findings, draw, (11, 4.2))
 
@@ -127,10 +147,9 @@ def _draw_failures(
 
 def never_fails(study: Study) -> Exhibit:
     scale = study.scale
-    real = {discount: RothErev(discount, cutoff=0) for discount in FORGETTING}
     arithmetics = {
-        "cutoff 1e-300": (table_1_batches(study), _SLOW_ESCAPE),
-        "no cutoff": (play_all(study, GAMES, real, scale.rounds, scale.side_runs), _NO_ESCAPE),
+        "no cutoff": (table_1_batches(study), _NO_ESCAPE),
+        f"cutoff {CUTOFF}": (cutoff_batches(study), _SLOW_ESCAPE),
     }
     rows: list[Row] = []
     findings = []
@@ -163,9 +182,9 @@ def never_fails(study: Study) -> Exhibit:
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
 
     method = (
-        f"The games of Table 1, for {scale.rounds:,} rounds. With the cutoff, which behaves like "
-        f"a learner written with floats, these are that table's runs. Without it, "
-        f"{scale.side_runs} runs of each never underflow. One failed run refutes the claim."
+        f"The runs of Table 1, of {scale.rounds:,} rounds: {scale.runs:,} in each cell by the "
+        f"equations as written, and {scale.side_runs} in which weights below {CUTOFF} become 0. "
+        "One failed run refutes the claim."
     )
     return Exhibit("Forgetting never fails", method, rows, findings, draw, (9, 4.4))
 

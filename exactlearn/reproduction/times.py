@@ -9,12 +9,14 @@ from exactlearn.reproduction.batches import (
     DISCOUNTS,
     FORGETTING,
     GAMES,
+    Batches,
     by_discount,
     is_solved,
     play_all,
     table_1_batches,
 )
 from exactlearn.reproduction.drawing import COLOURS, draw_points, log_axes
+from exactlearn.reproduction.failures import CUTOFF, WITH_CUTOFF, cutoff_batches
 from exactlearn.reproduction.findings import Exhibit, Finding, Ours, claim
 from exactlearn.reproduction.study import Study
 
@@ -33,16 +35,18 @@ def exponential_times(study: Study) -> Exhibit:
     batches = table_1_batches(study) | play_all(
         study, others, by_discount(), scale.rounds, scale.side_runs
     )
-    medians = {
-        discount: {n: batches[f"{n} uniform", discount]["to_threshold"] for n in _SIZES}
-        for discount in DISCOUNTS
-    }
+    cut = cutoff_batches(study) | play_all(
+        study, others, WITH_CUTOFF, scale.rounds, scale.side_runs
+    )
+    medians = {discount: _medians(batches, discount) for discount in DISCOUNTS}
+    cut_medians = {discount: _medians(cut, discount) for discount in FORGETTING}
     solved = [n for n in _SIZES if n <= _MOST_SOLVED and is_solved(study, SignalingGame(n))]
     cells = study.compute(mean_rounds, {"signals": solved})
     exact = {cell["signals"]: cell["result"] for cell in cells}
     rows = [
         {"signals": n, "discount": discount}
         | median.columns("median_rounds_to_threshold")
+        | cut_medians.get(discount, line)[n].columns("median_with_cutoff")
         | {"exact_mean_rounds_to_convention": None if discount else exact.get(n)}
         for discount, line in medians.items()
         for n, median in line.items()
@@ -55,13 +59,17 @@ def exponential_times(study: Study) -> Exhibit:
             "exact",
             all(mean >= 2**n for n, mean in exact.items()),
         ),
-        *(_stays_reasonable(discount, medians[discount]) for discount in FORGETTING),
+        *(_stays_reasonable(f"discount {d}", medians[d]) for d in FORGETTING),
+        *(_stays_reasonable(f"discount {d}, cutoff {CUTOFF}", cut_medians[d]) for d in FORGETTING),
     ]
 
     def draw(figure: Figure) -> None:
         ax = figure.subplots()
         for (discount, line), colour in zip(medians.items(), COLOURS, strict=True):
             draw_points(ax, _SIZES, list(line.values()), f"discount {discount}", color=colour)
+            if discount in FORGETTING:
+                values = [median.value for median in cut_medians[discount].values()]
+                ax.plot(_SIZES, values, ":", color=colour, label=f"{discount}, cutoff {CUTOFF}")
         label = "discount 0: exact mean\nto convention"
         ax.plot(list(exact), list(exact.values()), "--", color=COLOURS[0], lw=1, label=label)
         ax.axhline(scale.rounds, color="grey", ls=":", lw=1, label="end of the runs")
@@ -77,8 +85,12 @@ def exponential_times(study: Study) -> Exhibit:
     return Exhibit("Forgetting avoids exponential times", method, rows, findings, draw, (9, 4.5))
 
 
-def _stays_reasonable(discount: float, medians: dict[int, Ours]) -> Finding:
-    quantity = f"discount {discount}: median rounds to threshold, by signals"
+def _medians(batches: Batches, discount: float) -> dict[int, Ours]:
+    return {n: batches[f"{n} uniform", discount]["to_threshold"] for n in _SIZES}
+
+
+def _stays_reasonable(rule: str, medians: dict[int, Ours]) -> Finding:
+    quantity = f"{rule}: median rounds to threshold, by signals"
     ours = "; ".join(f"{n}: {medians[n].text(',.0f')}" for n in (8, 16, 32))
     if all(median.value < math.inf for median in medians.values()):
         return claim(quantity, "reasonable at any size", ours, "simulated", True)

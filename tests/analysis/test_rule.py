@@ -19,7 +19,8 @@ from analysis import InputError, RothErev, SignalingGame
         (RothErev(0), [3, 1], 1, 1, (0, 1)),
         (RothErev(0), [3, 1], 1, 0, (0, 0)),
         (RothErev(0.5, cutoff=0.25), [F(1, 2), F(2, 5), F(2, 5)], 2, 1, (F(1, 4), 0, 1)),
-        (RothErev(0.5), np.array([1e-300, 1.0]), 1, 1, (0.0, 1.5)),
+        (RothErev(0.5, cutoff=1e-300), np.array([1e-300, 1.0]), 1, 1, (0.0, 1.5)),
+        (RothErev(0.5), np.array([1e-300, 1.0]), 1, 1, (5e-301, 1.5)),
         (RothErev(0.5, cutoff=0), [F(1, 10**400)], 0, 0, (F(1, 2 * 10**400),)),
     ],
 )

@@ -144,9 +144,16 @@ def test_curves_agree_with_the_exact_law():
 
 @pytest.mark.parametrize(("discount", "published"), [(1, 0.100), (0.9, 0)])
 def test_failures_agree_with_table_1_of_catteeuw_and_others(discount, published):
-    result = simulate_learning(THREE, RothErev(discount), 10**6, runs=300, rng=1)
+    rule = RothErev(discount, cutoff=1e-300)  # their zeros need weights that fall to 0
+    result = simulate_learning(THREE, rule, 10**6, runs=300, rng=1)
     failures, theirs = round(result.failure_probability.mean * 300), round(published * 1000)
     assert stats.fisher_exact([[failures, 300 - failures], [theirs, 1000 - theirs]]).pvalue > 1e-3
+
+
+def test_by_default_forgetting_fails_as_the_equations_say():
+    # A plain learner in log-weights fails about 6% of such runs. False alarms: below 1e-3.
+    result = simulate_learning(THREE, RothErev(0.9), 10**5, runs=2000, rng=1)
+    assert 0.04 < result.failure_probability.mean < 0.08
 
 
 def test_failures_at_discount_0_agree_with_the_exact_value_after_a_million_rounds():
@@ -203,9 +210,9 @@ def test_real_arithmetic_never_underflows():
     assert np.isinf(learned.rounds_to_convention).all()
 
 
-@pytest.mark.parametrize("discount", [0, 0.9])
-def test_a_run_at_rest_skips_to_its_end(discount):
-    result = simulate_learning(THREE, RothErev(discount), 10**13, runs=10, rng=1)
+@pytest.mark.parametrize(("discount", "cutoff"), [(0, 0), (0.9, 1e-300), (0.5, 0)])
+def test_a_run_at_rest_skips_to_its_end(discount, cutoff):
+    result = simulate_learning(THREE, RothErev(discount, cutoff=cutoff), 10**13, runs=10, rng=1)
     assert result.senders.sum(axis=2) == pytest.approx(1 / (1 - discount))
     assert result.success_rate.interval == (1, 1)
 

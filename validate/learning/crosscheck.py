@@ -67,7 +67,7 @@ def _laws(simulate: Simulate, runs: int, n_jobs: int | None) -> Iterator[Compari
         ("3 states, 2 signals, discount 1", SignalingGame(3, signals=2), RothErev(), 20, False),
         ("8 states, discount 1", SignalingGame(8), RothErev(initial_weight=0.05), 10, False),
         ("prior 1,1,8, discount 0.9", skewed, RothErev(0.9, initial_weight=0.02), 7, False),
-        ("2 states, discount 0.5, no cutoff", two, RothErev(0.5, cutoff=0), 8, False),
+        ("2 states, discount 0.5", two, RothErev(0.5), 8, False),
         ("2 states, discount 0.5, cutoff 0.25", two, RothErev(0.5, cutoff=0.25), 8, False),
         ("3 states, discount 0.25, given weights", three, RothErev(0.25, **given), 5, False),
         ("2 states, discount 0, in fractions", two, RothErev(0), 6, True),

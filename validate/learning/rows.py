@@ -26,7 +26,7 @@ _U = np.uint64
 _LARGEST_UNIT = 1e100 * PAYOFF
 # In real arithmetic, a row that has died away keeps its proportions at this total, and a positive
 # entry stays positive. Neither can change a probability by more than 1e-50.
-_LEAST_TOTAL, _LEAST_ENTRY = 1e-280 * PAYOFF, 1e-300
+_LEAST_TOTAL, LEAST_ENTRY = 1e-280 * PAYOFF, 1e-300
 
 
 @inlined
@@ -64,7 +64,7 @@ def rewrite(entries: Any, row: Any, choice: Any, won: bool, discount: float, cut
         if weight < cutoff:
             dropped, weight = dropped + entries[i], 0.0
         elif entries[i] and scale and not cutoff:
-            weight = max(weight, _LEAST_ENTRY)
+            weight = max(weight, LEAST_ENTRY)
         entries[i] = weight
     moved = dropped / row.total if scale else 1.0
     entries[choice] += PAYOFF * won
@@ -106,14 +106,17 @@ def loss_of(weights: Any, rows: Any, sums: Any) -> float:
 
 
 @inlined
-def is_convention(weights: Any) -> bool:
-    """Whether no round can fail. A loss of 0 would not tell: it may have underflowed."""
+def is_convention(weights: Any, negligible: float) -> bool:
+    """Whether no round can fail, if weights up to `negligible` are never chosen.
+
+    A loss of 0 would not tell: it may have underflowed.
+    """
     _, states, signals = weights.shape
     for t in range(states):
         for s in range(signals):
-            if weights[0, t, s]:
+            if weights[0, t, s] > negligible:
                 for action in range(states):
-                    if weights[1, action, s] and action != t:
+                    if weights[1, action, s] > negligible and action != t:
                         return False
     return True
 
@@ -123,9 +126,9 @@ def is_at_rest(weights: Any, ranking: Any, rows: Any, discount: float) -> bool:
     """Whether a convention has one signal a state, and its weights are at 1 / (1 - discount)."""
     states = len(ranking)
     for t in range(states):
-        if weights[0, t, ranking[t, 1]]:
+        if weights[0, t, ranking[t, 1]] > LEAST_ENTRY:
             return False
         for row in (rows[t], rows[states + ranking[t, 0]]):
-            if abs(row.total / row.unit * (1 - discount) - 1) > 1e-12:
+            if not row.unit or abs(row.total / row.unit * (1 - discount) - 1) > 1e-12:
                 return False
     return True

@@ -49,7 +49,7 @@ class SimulatedLearning(Result):
         failure_probability: The chance that it is strictly below `threshold`.
         curve: The same estimates by round.
         final_success_rates: Each run's success rate after the last round.
-        senders: Each run's final weights, by run, state and signal. With ``cutoff=0``, a row that
+        senders: Each run's final weights, by run, state and signal. Without a cutoff, a row that
             has died away is scaled up to a total of 1e-280, so that it keeps its proportions.
         receivers: Likewise, by run, signal and action.
         rounds_to_threshold: Each run's first round after which its success rate was at least

@@ -14,6 +14,7 @@ from exactlearn_core.compiled import inlined, kernel
 from validate.learning.counting import count_by_rank, count_by_urn, leave_urns
 from validate.learning.draws import DRAW, draw_block
 from validate.learning.rows import (
+    LEAST_ENTRY,
     ROW,
     is_at_rest,
     is_convention,
@@ -122,9 +123,10 @@ def play_weighted(setting: Setting, batch: Batch) -> None:
                 if played == stops[stop]:
                     batch.losses[run, stop] = loss
                     stop += 1
-            # Only a rewrite changes which weights are 0.
-            agreed = rewritten and slack == np.inf and is_convention(weights)
-            if agreed:
+            # Only a rewrite changes which weights are 0. Without a cutoff the losing weights stay
+            # positive, but at LEAST_ENTRY they are too small for any draw to choose them.
+            agreed = rewritten and slack == np.inf and is_convention(weights, LEAST_ENTRY)
+            if agreed and is_convention(weights, 0.0):
                 batch.to_convention[run] = min(batch.to_convention[run], played)
             if batch.cancelled[0]:
                 return
