@@ -34,7 +34,7 @@ def evaluation() -> None:
     dp.evaluate(MODEL, lambda *at: asked.update([at]) or 0.5, 25)
     calls, states = asked.total(), dp.count_states(MODEL, 24)
     measured = f"{calls:,} calls for {states:,} states"
-    report("`evaluate`, a function that reaches every state", measured, "one each", calls == states)
+    report("`evaluate`, a function that reaches every state", measured)
 
 
 def detector() -> None:

@@ -11,7 +11,18 @@ import numpy as np
 
 from dp.beliefs import Beliefs, Objective
 from dp.beta import Beta
-from dp.model import COUNT_A, COUNT_B, SILENT, Counts, Model, Move, Moves, Words, check_counts
+from dp.model import (
+    COUNT_A,
+    COUNT_B,
+    SILENT,
+    Counts,
+    Model,
+    Move,
+    Moves,
+    Words,
+    check_counts,
+    check_model,
+)
 from dp.state import Action, State
 from exactlearn_core.errors import InputError
 from exactlearn_core.flags import true_or_false
@@ -113,24 +124,25 @@ class Contingency(Model):
 
     @cached_property
     def moves(self) -> Moves:
-        return self._moves_vocalizing_from(1 if self.interrupt else self._turn)
+        return self._moves_vocalizing_from(1 if self.interrupt else self.turn)
 
     @property
     def useful_moves(self) -> Moves:
         # To vocalize again before hearing a bit is never better than to have listened until then:
         # the same follows, at no more cost and with no less information.
-        return self._moves_vocalizing_from(self.self_steps + 1 if self.interrupt else self._turn)
+        return self._moves_vocalizing_from(self.self_steps + 1 if self.interrupt else self.turn)
 
     @property
-    def _turn(self) -> int:
+    def turn(self) -> int:
+        """The steps of a vocalization and its response."""
         return self.self_steps + self.agent_steps
 
     def _moves_vocalizing_from(self, first_z: int) -> Moves:
         channels = [SILENT] * self.self_steps + [COUNT_A] * self.agent_steps + [COUNT_B]
         into = [Move(timer, channel) for timer, channel in enumerate(channels)]
         return tuple(
-            (into[min(z, self._turn)], into[0] if z >= first_z else None)
-            for z in range(1, self._turn + 2)
+            (into[min(z, self.turn)], into[0] if z >= first_z else None)
+            for z in range(1, self.turn + 2)
         )
 
     def posterior(self, s_a: int, f_a: int, s_b: int, f_b: int) -> float:
@@ -192,3 +204,4 @@ class Contingency(Model):
 def check_contingency(model: object) -> None:
     if not isinstance(model, Contingency):
         raise InputError(f"model must be a dp.Contingency, not {model!r}")
+    check_model(model)

@@ -8,7 +8,7 @@ import numpy as np
 from dp.contingency import Contingency
 from dp.model import SILENT, Model, check_model
 from dp.policies import Window
-from dp.protocol import PolicyLike, ask, policy_for
+from dp.protocol import PolicyLike, ask, is_built_in, policy_for
 from exactlearn_core.errors import InputError
 from exactlearn_core.seeds import generator_from
 
@@ -45,6 +45,8 @@ class Detector:
         self._counts, self._recent_counts = [0] * 5, [0] * 5
         self._recent: deque[int] = deque()
         self._advice: Any = None
+        # A window's answers depend on its counts alone, unless a user's policy is inside it.
+        self._remembers = isinstance(self.policy, Window) and is_built_in(self.policy)
         self._known: dict[tuple[int, ...], float] = {}
 
     @property
@@ -105,7 +107,7 @@ class Detector:
             chance = float(
                 ask(self.model, self.policy, np.array([self.policy_state]), self._step)[0]
             )
-            if isinstance(self.policy, Window) and len(self._known) < _MAX_REMEMBERED:
+            if self._remembers and len(self._known) < _MAX_REMEMBERED:
                 self._known[key] = chance
         return chance
 

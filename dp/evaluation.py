@@ -33,7 +33,8 @@ def evaluate(model: Any, policy: PolicyLike, horizon: int) -> Evaluation | Bandi
     """A policy's expected results over `horizon` steps, in worlds drawn from the model's priors.
 
     Every state that the policy can reach is followed, in float64; nothing is sampled or pruned.
-    The policy is asked once about each state and step that it can reach.
+    The policy is asked about each state and step that it can reach. Your own policy is asked again
+    about a few thousand of them, and refused if it answers differently.
 
     Args:
         model: The world and the rewards.

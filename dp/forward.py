@@ -1,7 +1,7 @@
 """The exact law of a policy's run, step by step. Nothing is sampled or pruned."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from dp.flow import Layer, advance
 from dp.model import EVENTS, Model
-from dp.protocol import Policy, ask
+from dp.protocol import Policy, ask, is_built_in
 from dp.recall import Recalls, unpack
+from dp.repeatability import require_repeatable
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import (
     budget_for,
@@ -20,6 +21,7 @@ from exactlearn_core.limits import (
 from exactlearn_core.progress import progress
 
 MAX_HORIZON = 10_000
+MAX_CELLS = 2 * 10**9  # distinct counts, summed over the steps; about ten minutes of work
 _STEPS_TO_SEE_GROWTH, _HOPELESS = 30, 10
 _BYTES_PER_NODE, _BYTES_PER_CELL, _BYTES_PER_RECALL = 60, 350, 600
 
@@ -67,18 +69,21 @@ def walk(
     layer = Layer(np.zeros(1, np.int64), np.arange(2), np.zeros(1, np.int32), np.ones(1))
     cells = model.cells(unpack(layer.cells))
     sizes: list[int] = []
+    cell_counts: list[int] = []
     with progress(f"Evaluating {horizon} steps", horizon**4) as report:
         for step in range(horizon):
             job, remedy = f"step {step + 1} of this evaluation", f"horizon {step} would fit"
             require_memory(job, len(recalls.timers) * _BYTES_PER_RECALL, remedy)
-            asks_one, is_taken = _decide(model, policy, events, step, layer, recalls)
+            asks_one, is_taken = _decide(model, policy, events, step, horizon, layer, recalls)
             next_recalls, following = recalls.after(model, is_taken, events, step, horizon)
 
             branches = 2 * int(np.count_nonzero(asks_one) + np.count_nonzero(asks_one < 1))
             room = min(branches, 5 * len(layer.cells) * len(next_recalls.timers))
             sizes.append(room * _BYTES_PER_NODE + len(layer.cells) * _BYTES_PER_CELL)
             require_memory(job, sizes[-1], remedy)
-            _refuse_if_hopeless(sizes, horizon)
+            cell_counts.append(len(layer.cells))
+            _refuse_if_too_large(sizes, horizon)
+            _refuse_if_too_long(cell_counts, horizon)
             by_event = np.ones((len(EVENTS), len(layer.cells)))
             by_event[:-1] = cells.chances() if chances is None else chances[:, None]
             after, flows = advance(layer, asks_one, by_event, following, room)
@@ -90,7 +95,7 @@ def walk(
             report((step + 1) ** 4)
 
 
-def _refuse_if_hopeless(sizes: list[int], horizon: int) -> None:
+def _refuse_if_too_large(sizes: list[int], horizon: int) -> None:
     """Refuse early what would fill the memory many times over, if it went on growing as it has."""
     if (steps := len(sizes)) < _STEPS_TO_SEE_GROWTH or sizes[-1] < 10**6:
         return
@@ -105,26 +110,60 @@ def _refuse_if_hopeless(sizes: list[int], horizon: int) -> None:
         )
 
 
+def _refuse_if_too_long(cells: list[int], horizon: int) -> None:
+    """Refuse early what would run for hours, if its steps went on growing as they have."""
+    if (steps := len(cells)) < _STEPS_TO_SEE_GROWTH:
+        return
+    # The lesser of two rates, so that one burst of growth is not taken for a trend.
+    late, middle, early = cells[-1], cells[steps // 2 - 1], cells[steps // 4 - 1]
+    power = 1 + min(max(math.log2(min(late / middle, middle / early)), 0), 4)
+    so_far = late * steps / power
+    if (projected := so_far * (horizon / steps) ** power) > MAX_CELLS:
+        fits = steps * (MAX_CELLS / so_far) ** (1 / power)
+        raise TooLargeError(
+            f"at its growth so far, this evaluation would follow about {projected:.1e} counts, "
+            f"and the limit is {MAX_CELLS:.0e}; a horizon near {float(f'{fits * 0.8:.2g}'):.0f} "
+            "may fit, or use validate.simulate_policy"
+        )
+
+
 def _decide(
     model: Model,
     policy: Policy,
     events: int | None,
     step: int,
+    horizon: int,
     layer: Layer,
     recalls: Recalls,
 ) -> tuple[np.ndarray, np.ndarray]:
     """By node, the probability of action 1; and by recall and action, whether it may be taken."""
+
+    def answers(states: np.ndarray, mass: Callable[[], np.ndarray]) -> np.ndarray:
+        if is_built_in(policy):
+            return ask(model, policy, states, step)
+        # Copies, since a user's policy may write into its argument, or reuse its array of answers.
+        found = ask(model, policy, states.copy(), step).copy()
+        require_repeatable(model, policy, states, mass(), found, step, horizon)
+        return found
+
     may_act = model.move_table[recalls.timers, 1, 0]
     if events is None:
         counts = unpack(layer.cells.repeat(np.diff(layer.first_node)))
         states = model.states_at(counts, recalls.timers[layer.recalls])
-        asks_one = ask(model, policy, states, step) * may_act[layer.recalls]
+        asks_one = answers(states, lambda: layer.mass) * may_act[layer.recalls]
         return asks_one, np.column_stack([np.ones_like(may_act), may_act]) > 0
     is_reached = np.zeros(len(may_act), bool)
     is_reached[layer.recalls] = True
     reached = model.states_at(unpack(recalls.windows), recalls.timers)[is_reached]
     states, inverse = np.unique(reached, axis=0, return_inverse=True)
     by_recall = np.zeros(len(may_act))
-    by_recall[is_reached] = ask(model, policy, states, step)[inverse.ravel()] * may_act[is_reached]
+    state_of = inverse.ravel()
+
+    def mass_by_state() -> np.ndarray:
+        mass = np.bincount(layer.recalls, layer.mass, len(may_act))
+        return np.bincount(state_of, mass[is_reached])
+
+    found = answers(states, mass_by_state)
+    by_recall[is_reached] = found[state_of] * may_act[is_reached]
     is_taken = np.column_stack([by_recall < 1, by_recall > 0]) & is_reached[:, None]
     return by_recall[layer.recalls], is_taken

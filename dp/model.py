@@ -13,6 +13,7 @@ import numpy as np
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import is_row, whole_number
 from exactlearn_core.results import to_json_value
+from exactlearn_core.subclasses import built_in_class, require_built_in_behaviour
 
 if TYPE_CHECKING:
     from dp.engine.rows import Terms
@@ -80,7 +81,7 @@ class Words(NamedTuple):
 class Model(ABC):
     """A choice between two actions, on two pairs of success and failure counts and a timer.
 
-    Subclasses are frozen dataclasses. Their timers must form a `dp.engine.chain.Chain`.
+    `Contingency` and `Bandit` are the only ones that the engines take.
     """
 
     state_type: ClassVar[Any]
@@ -192,11 +193,11 @@ class Model(ABC):
         return {name: to_json_value(value) for name, value in self._keywords().items()}
 
     def _keywords(self) -> dict[str, Any]:
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        fields = dataclasses.fields(built_in_class(self))
         return {field.name: getattr(self, field.name) for field in fields}
 
     def __repr__(self) -> str:
-        defaults = type(self)()._keywords()
+        defaults = built_in_class(self)()._keywords()
         changed = {name: v for name, v in self._keywords().items() if v != defaults[name]}
         return f"{type(self).__name__}({', '.join(f'{n}={_typed(v)}' for n, v in changed.items())})"
 
@@ -222,3 +223,4 @@ def check_counts(*counts: object) -> Counts:
 def check_model(model: object) -> None:
     if not isinstance(model, Model):
         raise InputError(f"model must be a model such as dp.Contingency(), not {model!r}")
+    require_built_in_behaviour(model)

@@ -48,7 +48,7 @@ class Window:
     def probabilities(self, states: np.ndarray, step: int) -> Any:
         """The probability of action 1 for each row of windowed counts."""
         step, controller = min(whole_number("step", step, 0), self.events), self.controller
-        if step == self.events and isinstance(controller, Controller):
+        if step == self.events and type(controller) is Controller:
             rows = controller.model.check_states(states)
             found = self._full_windows.probabilities(rows, controller.horizon - step)
             if not np.isnan(found).any():

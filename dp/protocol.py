@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -11,6 +12,7 @@ from dp.model import Model
 from dp.state import BanditState, State
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
+from exactlearn_core.subclasses import built_in_class
 
 
 @runtime_checkable
@@ -40,17 +42,18 @@ class FunctionPolicy:
 
     def probabilities(self, states: np.ndarray, step: int) -> np.ndarray:
         state_type = State if states.shape[1] == len(State._fields) else BanditState
-        found = np.empty(len(states))
-        for i, state in enumerate(map(state_type._make, states.tolist())):
+        function, found = self.function, []
+        # This makes the named tuples several times as fast as their own constructor does.
+        for state in map(partial(tuple.__new__, state_type), zip(*states.T.tolist(), strict=True)):
             try:
-                answer = self.function(state, step)
+                answer = function(state, step)
             except Exception as error:
                 error.add_note(f"The policy was asked about {state} at step {step}.")
                 raise
-            if not isinstance(answer, float | int) and not _is_one_number(answer):
+            if not isinstance(answer, (float, int)) and not _is_one_number(answer):
                 raise _refusal(repr(answer), state, step)
-            found[i] = answer
-        return found
+            found.append(float(answer))
+        return np.array(found)
 
 
 def _is_one_number(answer: object) -> bool:
@@ -73,6 +76,18 @@ def as_policy(policy: PolicyLike) -> Policy:
         "policy must be a function (state, step) -> probability, or have .events and "
         f".probabilities(states, step), not {policy!r}"
     )
+
+
+def deciding_policy(policy: Policy) -> Policy:
+    """The policy that does the deciding: the one inside a plain `Window`, or else `policy`."""
+    is_window = type(policy) is built_in_class(policy) and hasattr(policy, "controller")
+    return as_policy(policy.controller) if is_window else policy  # type: ignore[attr-defined]
+
+
+def is_built_in(policy: Policy) -> bool:
+    """Whether no code of the user's decides, so that answers repeat and threads do no harm."""
+    decider = deciding_policy(policy)
+    return type(decider) is built_in_class(decider) and not isinstance(decider, FunctionPolicy)
 
 
 def policy_for(model: Model, policy: PolicyLike, horizon: int | None = None) -> Policy:

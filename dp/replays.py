@@ -73,7 +73,7 @@ def replay(
         )
     policy = policy_for(model, policy, len(actions))
     # A look-ahead ignores the step, so it is asked afterwards about all states, which share solves.
-    asks_later = isinstance(policy, Lookahead)
+    asks_later = type(policy) is Lookahead
     detector = Detector(model, policy, rng)
     actions = [_NAMES.get(a.lower(), a) if isinstance(a, str) else a for a in actions]
     advised, posterior = np.empty(len(actions), np.int8), np.empty(len(actions))

@@ -16,6 +16,7 @@ from exactlearn_core import limits
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath, atomic_write, reading
 from exactlearn_core.numbers import whole_number
+from exactlearn_core.subclasses import built_in_class
 
 VERSION = 1
 MAGIC = b"exactlearn controller "
@@ -31,7 +32,7 @@ def save(controller: Controller, policy: np.ndarray, path: StrPath) -> None:
     payload = [packer.compress(bits[at : at + _CHUNK]) for at in range(0, len(bits), _CHUNK)]
     payload.append(packer.flush())
     header = {
-        "model": type(controller.model).__name__,
+        "model": built_in_class(controller.model).__name__,
         "keywords": controller.model.to_dict(),
         "horizon": controller.horizon,
         "exact": controller.exact,

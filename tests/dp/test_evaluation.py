@@ -141,12 +141,13 @@ def test_a_layer_may_take_several_calls(monkeypatch):
 
 
 @pytest.mark.parametrize("events", [None, 3])
-def test_a_function_is_asked_once_about_each_state_that_it_reaches(events):
+def test_a_function_is_asked_about_each_state_that_it_reaches_and_a_bounded_sample_again(events):
     decide, asked, reached = scrambled(1), Counter(), set()
     policy = dp.FunctionPolicy(lambda *at: (asked.update([at]), decide(*at))[1], events)
     dp.evaluate(MODEL, policy, 11)
     PlainContingency(MODEL).run(lambda *at: (reached.add(at), decide(*at))[1], 11, events)
-    assert asked == Counter(reached)
+    assert asked.keys() == reached
+    assert asked.total() <= len(reached) + 2048
 
 
 def test_the_share_of_optimal_is_none_where_nothing_can_be_gained():
@@ -210,6 +211,8 @@ def test_too_large_an_evaluation_is_refused(monkeypatch):
         dp.evaluate(MODEL, dp.Periodic(7), 100_000)
     with pytest.raises(dp.TooLargeError, match="at its growth so far"):
         dp.evaluate(MODEL, dp.Window(dp.solve(MODEL, 12), events=8), 3000)
+    with pytest.raises(dp.TooLargeError, match=r"a horizon near \d+ may fit"):
+        dp.evaluate(MODEL, dp.Periodic(7), 10_000)
     monkeypatch.setattr(limits, "available_memory", lambda: 40_000_000)
     with pytest.raises(dp.TooLargeError, match=r"horizon \d+ would fit") as refusal:
         dp.evaluate(MODEL, dp.Random(0.5), 45)

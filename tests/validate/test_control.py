@@ -174,10 +174,3 @@ def test_a_users_policy_meets_threads_only_on_request(wrap):
 
     assert threads() == {threading.get_ident()}
     assert threading.get_ident() not in threads(n_jobs=2)
-
-
-def test_a_function_behind_a_window_is_asked_once_about_each_state():
-    asked = []
-    window = dp.Window(lambda *at: asked.append(at) or 0.5, events=3)
-    validate.simulate_policy(MODEL, window, 4, episodes=5000, rng=1)
-    assert len(asked) == len(set(asked)) == dp.count_states(MODEL, 3)
