@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -72,6 +73,12 @@ def _cell(value: Any) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return "-" if value is None else str(value)
+
+
+def with_interval(estimate: Any) -> str:
+    """An estimate to four decimals. Its interval is rounded outwards, so that it loses nothing."""
+    low, high = (round(end * 10**4, 6) for end in estimate.interval)
+    return f"{estimate.mean:.4f} ({math.floor(low) / 10**4:.4f}-{math.ceil(high) / 10**4:.4f})"
 
 
 def landmarks(rounds: Sequence[int]) -> list[int]:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactlearn.drawing import panels
-from exactlearn.output import landmarks
+from exactlearn.output import landmarks, with_interval
 
 if TYPE_CHECKING:
     from analysis import RothErev, SignalingGame
-    from validate import Estimate
 
 Cell = dict[str, Any]
 
@@ -77,18 +76,14 @@ def table_rows(cells: list[Cell], by_round: bool) -> Iterator[Cell]:
         rounds = curve.rounds.tolist()
         for i in landmarks(rounds) if by_round else [-1]:
             shown = {
-                "success_rate (95%)": _with_interval(curve.success_rate[i]),
-                "failure_probability (95%)": _with_interval(curve.failure_probability[i]),
+                "success_rate (95%)": with_interval(curve.success_rate[i]),
+                "failure_probability (95%)": with_interval(curve.failure_probability[i]),
             }
             if by_round:
                 yield label | {"rounds": rounds[i]} | shown
             else:
                 median = median if median < math.inf else f"> {rounds[i]:,}"
                 yield label | shown | {"median_to_threshold": median}
-
-
-def _with_interval(estimate: "Estimate") -> str:
-    return "{:.4f} ({:.4f}-{:.4f})".format(estimate.mean, *estimate.interval)
 
 
 def draw_cells(cells: list[Cell], path: Path) -> None:

@@ -35,13 +35,14 @@ class Comparison(Result):
     @classmethod
     def of_probability(cls, name: str, exact: Any, simulated: Estimate) -> "Comparison":
         """The binomial test, as twice the smaller tail, of an `Estimate.from_successes`."""
-        from scipy.special import bdtr, bdtrc
+        from scipy.special import betainc, betaincc
 
         hits, count, chance = round(simulated.mean * simulated.count), simulated.count, float(exact)
-        tail = min(
-            bdtr(hits, count, max(chance - _ROUNDING, 0)),
-            bdtrc(hits - 1, count, min(chance + _ROUNDING, 1)),
-        )
+        # SciPy's own binomial tails, `bdtr` and `bdtrc`, are wrong from about 10^8 runs on.
+        least, most = max(chance - _ROUNDING, 0), min(chance + _ROUNDING, 1)
+        at_most = betaincc(hits + 1, count - hits, least) if hits < count else 1
+        at_least = betainc(hits, count - hits + 1, most) if hits else 1
+        tail = min(at_most, at_least)
         possible = -_ROUNDING <= chance <= 1 + _ROUNDING
         return cls(name, chance, simulated, min(2 * float(tail), 1.0) if possible else 0.0)
 

@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import Result
+from validate.moments import TAIL, Moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CONFIDENCE = 0.95
 UNBOUNDED = (-math.inf, math.inf)
-
-_TAIL = (1 - CONFIDENCE) / 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +26,8 @@ class Estimate(Result):
         mean: The mean of the sample.
         stderr: Its standard error; infinite for the mean of one run.
         interval: The ends of a 95% confidence interval. For a probability it is exact (Clopper
-            and Pearson's). For any other mean it is Student's, which is approximate.
+            and Pearson's). For any other mean it is approximate: Student's, widened to allow for
+            a rare run that the sample lacks. It can be far wider than `stderr` suggests.
         count: The size of the sample.
 
     >>> Estimate.from_sample([0.2, 0.4, 0.9])
@@ -46,7 +45,11 @@ class Estimate(Result):
 
     @classmethod
     def from_sample(cls, sample: ArrayLike, bounds: tuple[Any, Any] = UNBOUNDED) -> "Estimate":
-        """The mean along the first axis. The interval stays within `bounds`."""
+        """The mean along the first axis.
+
+        Give the least and the greatest possible value as `bounds`. Without them the interval is
+        Student's, which is too narrow if a rare run can differ widely from the others.
+        """
         try:
             values = np.asarray(sample, np.float64)
         except (TypeError, ValueError) as error:
@@ -56,9 +59,8 @@ class Estimate(Result):
         if not np.isfinite(values).all():
             where = np.argwhere(~np.isfinite(values))[0].tolist()
             raise InputError(f"sample{where} is {values[tuple(where)]}, so the sample has no mean")
-        offsets = values - values[0]
-        total, squares = offsets.sum(axis=0), np.square(offsets).sum(axis=0)
-        return cls.from_sums(len(values), total, squares, bounds, origin=values[0])
+        moments = Moments.of(values)
+        return cls.of(*moments.mean(bounds, settles_at=bounds), moments.size)
 
     @classmethod
     def from_sums(
@@ -73,16 +75,12 @@ class Estimate(Result):
 
         An origin near the values keeps the digits of a small variance.
         """
-        from scipy.special import stdtrit
-
         offset = np.divide(total, count)
-        mean = np.clip(np.add(origin, offset), *bounds)
-        stderr = margin = np.full_like(mean, math.inf)
-        if count > 1:
-            stderr = np.sqrt((np.divide(squares, count) - offset * offset).clip(0) / (count - 1))
-            margin = stderr * stdtrit(count - 1, 1 - _TAIL)
-        low, high = np.clip([mean - margin, mean + margin], *bounds)
-        return cls._of(mean, stderr, low, high, count)
+        spread = (squares - count * offset * offset).clip(0)
+        # The higher powers are not known, and are taken to be those of a normal law.
+        sums = np.broadcast_arrays(count, 0, spread, 0, 3 * spread**2 / count)
+        moments = Moments(np.add(origin, offset), np.array(sums, np.float64))
+        return cls.of(*moments.mean(bounds, settles_at=bounds), count)
 
     @classmethod
     def from_successes(cls, successes: ArrayLike, count: int) -> "Estimate":
@@ -93,12 +91,13 @@ class Estimate(Result):
         if not ((hits >= 0) & (hits <= count)).all():
             raise InputError(f"successes must be from 0 to the count, {count:,}, not {hits}")
         misses, share = count - hits, hits / count
-        low = np.where(hits > 0, betaincinv(hits.clip(1), misses + 1, _TAIL), 0.0)
-        high = np.where(misses > 0, betaincinv(hits + 1, misses.clip(1), 1 - _TAIL), 1.0)
-        return cls._of(share, np.sqrt(share * (1 - share) / count), low, high, count)
+        low = np.where(hits > 0, betaincinv(hits.clip(1), misses + 1, TAIL), 0.0)
+        high = np.where(misses > 0, betaincinv(hits + 1, misses.clip(1), 1 - TAIL), 1.0)
+        return cls.of(share, np.sqrt(share * (1 - share) / count), low, high, count)
 
     @classmethod
-    def _of(cls, mean: Any, stderr: Any, low: Any, high: Any, count: int) -> "Estimate":
+    def of(cls, mean: Any, stderr: Any, low: Any, high: Any, count: int) -> "Estimate":
+        """An estimate from its parts."""
         mean, stderr, low, high = (x if np.ndim(x) else float(x) for x in (mean, stderr, low, high))
         return cls(mean, stderr, (low, high), int(count))
 
@@ -109,7 +108,7 @@ class Estimate(Result):
 
     def __getitem__(self, index: Any) -> "Estimate":
         mean, stderr, low, high = (x[index] for x in (self.mean, self.stderr, *self.interval))
-        return self._of(mean, stderr, low, high, self.count)
+        return self.of(mean, stderr, low, high, self.count)
 
     def __float__(self) -> float:
         return float(self.mean)
@@ -117,14 +116,23 @@ class Estimate(Result):
     def __format__(self, spec: str) -> str:
         if not spec or np.ndim(self.mean):
             return format(repr(self), spec)
+        if self._stderr_misleads():
+            return "{:{spec}} ({:{spec}} to {:{spec}})".format(self.mean, *self.interval, spec=spec)
         return f"{self.mean:{spec}} ± {self.stderr:{spec}}"
 
     def __repr__(self) -> str:
         if np.ndim(self.mean):
             return f"<{' x '.join(map(str, np.shape(self.mean)))} estimates>"
-        if self.stderr == 0 < self.interval[1] - self.interval[0]:  # an event that never varied
-            return "{:g} ({:.4g} to {:.4g})".format(self.mean, *self.interval)
+        if self._stderr_misleads():
+            decimals = 3 - math.floor(math.log10(self.interval[1] - self.interval[0]))
+            numbers = (round(number, decimals) for number in (self.mean, *self.interval))
+            return "{:.15g} ({:.15g} to {:.15g})".format(*numbers)
         if not 1e-9 < self.stderr < math.inf:
             return f"{self.mean:.10g} ± {self.stderr:.2g}"
         decimals = max(1 - math.floor(math.log10(self.stderr)), 0)
         return f"{self.mean:,.{decimals}f} ± {self.stderr:,.{decimals}f}"
+
+    def _stderr_misleads(self) -> bool:
+        """Whether the runs agree much more closely than their mean is known."""
+        low, high = self.interval
+        return bool(6 * self.stderr < max(self.mean - low, high - self.mean) < math.inf)

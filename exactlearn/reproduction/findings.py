@@ -10,7 +10,7 @@ import numpy as np
 
 from exactlearn.reproduction.study import Row
 from validate import Comparison, Estimate
-from validate.estimates import CONFIDENCE
+from validate.moments import CONFIDENCE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -214,7 +214,7 @@ def test_real_arithmetic_never_underflows():
 def test_a_run_at_rest_skips_to_its_end(discount, cutoff):
     result = simulate_learning(THREE, RothErev(discount, cutoff=cutoff), 10**13, runs=10, rng=1)
     assert result.senders.sum(axis=2) == pytest.approx(1 / (1 - discount))
-    assert result.success_rate.interval == (1, 1)
+    assert (result.success_rate.mean, result.success_rate.stderr) == (1, 0)
 
 
 @pytest.mark.parametrize("discount", DISCOUNTS)

@@ -1,6 +1,5 @@
 """Each kind of exact result of `dp`, beside its simulation."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -38,10 +37,10 @@ def compare_control(
 
 
 def _value(name: str, exact: Any, model: Any, simulated: Any) -> Comparison:
-    rewarded = simulated.curve.steps[-1] if model.objective == "entropy" else 1
-    cost = float(model.vocalization_cost) * simulated.curve.steps[-1]
-    low, high = (0.5, 1.0) if model.objective == "accuracy" else (-rewarded * math.log(2), 0.0)
-    return Comparison.of_mean(name, exact, simulated.value, (low - cost, high))
+    from validate.control.episodes import value_bounds
+
+    least, most = value_bounds(model, simulated.curve.steps[-1])[:, -1]
+    return Comparison.of_mean(name, exact, simulated.value, (least, most))
 
 
 def _solvers(

@@ -82,6 +82,19 @@ def play(
         yield Totals(value, ones, batch.log_odds > tie_break)
 
 
+def value_bounds(model: Any, horizon: int) -> np.ndarray:
+    """The least and the greatest value that an episode can have after 0, 1, 2, ... steps."""
+    rewards = np.zeros((horizon + 1, 2))
+    if isinstance(model, dp.Bandit):
+        rewards[1:] = 0, 1
+    else:
+        rewarded = slice(1 if model.objective == "entropy" else horizon, None)
+        rewards[rewarded] = (0.5, 1) if model.objective == "accuracy" else (-math.log(2), 0)
+        rewards[1:, 0] -= float(model.vocalization_cost)
+    rewards[1:] *= float(model.discount) ** np.arange(horizon)[:, None]
+    return rewards.cumsum(axis=0).T
+
+
 def _prior_log_odds(model: Any) -> float:
     p = getattr(model, "p_present", 0.5)
     return math.log(p / (1 - p)) if 0 < p < 1 else 1e300 * (2 * p - 1)

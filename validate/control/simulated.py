@@ -10,6 +10,7 @@ from dp.evaluations import ByStep, HasCurve
 from exactlearn_core.numbers import number_between
 from exactlearn_core.results import Result
 from validate.estimates import Estimate
+from validate.moments import Moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -116,8 +117,8 @@ def assemble(
 ) -> Simulated:
     steps = np.arange(len(value.mean))
     if isinstance(model, dp.Bandit):
-        correction = len(values) / max(len(values) - 1, 1)
-        variance = Estimate.from_sample(correction * (values - values.mean()) ** 2, (0, np.inf))
+        spread = Moments.of(values).variance((0, steps[-1]), settles_at=[steps[-1]])
+        variance = Estimate.of(*spread, len(values))
         return SimulatedBandit(
             values, value[-1], variance, ones[-1], BanditCurve(steps, value, ones)
         )

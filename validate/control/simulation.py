@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import dp
 from dp.evaluation import check_rates
 from dp.model import check_model
-from dp.protocol import PolicyLike, as_policy, ask, policy_for
+from dp.protocol import PolicyLike, ask, is_built_in, policy_for
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
@@ -21,6 +21,7 @@ from exactlearn_core.workers import count_workers
 from validate.control import simulated
 from validate.control.worlds import Worlds, draw_worlds
 from validate.estimates import Estimate
+from validate.moments import Moments
 
 if TYPE_CHECKING:
     from validate.control.episodes import Rules
@@ -28,6 +29,14 @@ if TYPE_CHECKING:
 MAX_HORIZON = 10**6
 MAX_STEPS = 10**12
 _BATCH = 16384  # episodes with one random stream
+
+
+class _Tally(NamedTuple):
+    """What is kept of a batch of episodes."""
+
+    moments: Moments  # of the value and of the number of actions 1, by step
+    hits: np.ndarray  # by step, the episodes whose conclusion is right
+    values: np.ndarray  # by episode
 
 
 def simulate_policy(
@@ -44,7 +53,9 @@ def simulate_policy(
 
     Args:
         model: The world and the rewards.
-        policy: Any policy. Your own code is called from one thread, unless you give `n_jobs`.
+        policy: Any policy, even one that samples its action. It is asked at every step of every
+            episode; wrap a slow function that does not sample in `functools.cache`. Your own code
+            is called from one thread, unless you give `n_jobs`.
         horizon: Steps in each episode. Thousands are fine.
         episodes: How many worlds are drawn.
         rates: True rates (r_a, r_b) to use instead, as in `dp.evaluate_at`.
@@ -69,39 +80,44 @@ def simulate_policy(
             f"{MAX_HORIZON:,} steps in each and {MAX_STEPS:.0e} in all"
         )
     require_memory(f"{episodes:,} episodes", 32 * episodes, "simulate fewer at a time")
-    from validate.control.episodes import rules_of
+    from validate.control.episodes import rules_of, value_bounds
 
-    decider = policy.controller if isinstance(policy, dp.Window) else policy
-    workers = count_workers(n_jobs) if n_jobs is not None or _is_thread_safe(decider) else 1
-    is_function = isinstance(as_policy(decider), dp.FunctionPolicy)
-    decide = partial(_ask_once_each if is_function else ask, model, policy)
+    # A user's policy may keep a buffer or a generator, which threads would mix up.
+    workers = count_workers(n_jobs) if n_jobs is not None or is_built_in(policy) else 1
+    decide = partial(ask, model, policy)
     stopped, sizes = Event(), [min(_BATCH, episodes - n) for n in range(0, episodes, _BATCH)]
     play = partial(_play_batch, model, rules_of(model, horizon), decide, policy.events, rates)
 
-    def run(index: int) -> tuple[np.ndarray, np.ndarray]:
+    def run(index: int) -> _Tally:
         generator = np.random.default_rng(stream_seeds(root, index, index + 1)[0])
         return play(sizes[index], generator, stopped)
 
-    sums, values = np.zeros((5, horizon + 1)), []
+    values: list[np.ndarray] = []
     with (
         progress("Simulating", episodes) as report,
         in_order(run, range(len(sizes)), min(workers, len(sizes)), cancel=stopped.set) as batches,
     ):
-        for batch_sums, batch_values in batches:
-            sums += batch_sums
-            values.append(batch_values)
+        moments, hits, first = next(batches)
+        values.append(first)
+        for batch in batches:
+            moments, hits = moments.joined(batch.moments), hits + batch.hits
+            values.append(batch.values)
             report(len(values) * _BATCH)
-    value = Estimate.from_sums(episodes, sums[0], sums[1])
-    ones = Estimate.from_sums(episodes, sums[2], sums[3], bounds=(0, horizon))
-    hits = Estimate.from_successes(sums[4], episodes)
-    return simulated.assemble(model, rates is not None, value, ones, hits, np.concatenate(values))
-
-
-def _is_thread_safe(policy: object) -> bool:
-    """A user's policy may keep a buffer or a generator, which threads would mix up."""
-    from validate.control.td_table import LearnedPolicy
-
-    return type(policy) in (dp.Controller, dp.Lookahead, dp.Periodic, dp.Random, LearnedPolicy)
+    value, ones = (Moments(moments.origin[i], moments.sums[:, i]) for i in range(2))
+    least, most = value_bounds(model, horizon)
+    # A policy that neither listens nor draws acts equally often in every episode.
+    is_certain = type(policy) is dp.Periodic or (
+        type(policy) is dp.Random and policy.probability in (0, 1)
+    )
+    counts = (ones.origin, ones.origin) if is_certain else (0, np.arange(horizon + 1))
+    return simulated.assemble(
+        model,
+        rates is not None,
+        Estimate.of(*value.mean((least, most), settles_at=[most]), episodes),
+        Estimate.of(*ones.mean(counts, settles_at=counts), episodes),
+        Estimate.from_successes(hits, episodes),
+        np.concatenate(values),
+    )
 
 
 def _play_batch(
@@ -113,22 +129,19 @@ def _play_batch(
     size: int,
     rng: np.random.Generator,
     stopped: Event,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sums by step of `size` episodes, and their values."""
+) -> _Tally:
+    """Play `size` episodes."""
     from validate.control.episodes import play
 
     worlds = draw_worlds(model, size, rng)
     if rates is not None:
         worlds = Worlds(np.tile(rates, (size, 1)), np.ones(size, bool))
-    sums = np.zeros((5, rules.logs.shape[1] + 1))
+    steps = rules.logs.shape[1] + 1
+    origins, sums, hits = np.zeros((2, steps)), np.zeros((5, 2, steps)), np.zeros(steps, np.int64)
     for step, (value, ones, says) in enumerate(play(model, rules, decide, events, worlds, rng)):
-        hits = np.count_nonzero(says == worlds.is_present)
-        sums[:, step] = value.sum(), np.square(value).sum(), ones.sum(), np.square(ones).sum(), hits
+        for i, totals in enumerate((value, ones)):
+            origins[i, step], sums[:, i, step] = Moments.of(totals)
+        hits[step] = np.count_nonzero(says == worlds.is_present)
         if stopped.is_set():
             break
-    return sums, value
-
-
-def _ask_once_each(model: dp.Model, policy: dp.Policy, states: np.ndarray, step: int) -> np.ndarray:
-    distinct, inverse = np.unique(states, axis=0, return_inverse=True)
-    return np.asarray(ask(model, policy, distinct, step)[inverse.ravel()])
+    return _Tally(Moments(origins, sums), hits, value)

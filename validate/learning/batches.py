@@ -1,21 +1,19 @@
 """Sharing runs among threads, in batches that do not depend on the number of threads."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactlearn_core.progress import progress
 from exactlearn_core.seeds import stream_seeds
 from exactlearn_core.threads import in_order
-from validate.learning.moments import Moments, power_sums
 from validate.learning.setting import Batch, Setting
+from validate.moments import Moments
 
 _WORK_A_BATCH = 2 * 10**6  # in rounds
 _LOSSES_A_BATCH = 2**16
 _BATCHES_AHEAD = 16  # for each thread, since runs that come to rest are much shorter than others
-
-Tally = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Runs(NamedTuple):
@@ -50,20 +48,21 @@ def play_runs(
         play(setting, Batch(stream_seeds(root, start, stop), played, cancelled, losses, *kept))
         return losses
 
-    def tally(start: int) -> Tally:
+    def tally(start: int) -> tuple[Moments, np.ndarray]:
         under_way[start] = played = np.zeros(16, np.int64)[:1]  # a cache line of its own
         losses = play_batch(start, stop := min(start + size, count), played)
         if cancelled[0]:
             raise InterruptedError
         runs.rates[start:stop] = (1 - losses[:, -1]).clip(0)
-        return power_sums(losses), (losses > setting.most_loss).sum(axis=0)
+        return Moments.of(losses), (losses > setting.most_loss).sum(axis=0)
 
     def show_progress() -> None:
         show(done * rounds + sum(int(played[0]) for played in under_way.copy().values()))
 
     play_batch(0, 0, np.zeros(1, np.int64))  # compiles here, where Ctrl-C can stop it
     under_way: dict[int, np.ndarray] = {}  # by a batch's first run, the rounds that it has played
-    moments, failures, done = Moments(stops), np.zeros(stops, np.int64), 0
+    moments: Any = None
+    failures, done = np.zeros(stops, np.int64), 0
     with (
         progress("Simulating", count * rounds) as show,
         in_order(
@@ -75,9 +74,9 @@ def play_runs(
             cancel=lambda: cancelled.fill(True),
         ) as tallies,
     ):
-        for sums, failed in tallies:
+        for more, failed in tallies:
             failures += failed
-            moments.add(*sums)
+            moments = moments.joined(more) if done else more
             del under_way[done]
             show((done := done + size) * rounds)
     return runs, moments, failures

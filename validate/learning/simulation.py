@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis import RothErev, SignalingGame
+from analysis import RothErev, SignalingGame, success_rates
 from analysis.learning.rounds import curve_rounds
 from analysis.rule import require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
@@ -16,6 +16,7 @@ from exactlearn_core.results import Result
 from exactlearn_core.seeds import root_seed
 from exactlearn_core.workers import count_workers
 from validate.estimates import Estimate
+from validate.moments import Moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +25,7 @@ MOST_ROUNDS_IN_ALL = 10**14
 MOST_CELLS = 2048 * 2048
 
 _EVERY_ROUND_UP_TO = 10
+_RARELY_CHOSEN = Fraction(1, 10)  # a starting weight that one payoff would dwarf
 _LEAST_CUTOFF = Fraction(1, 10**324)
 _WEIGHTS = Fraction(1, 10**300), 10**100
 
@@ -121,13 +123,27 @@ def simulate_learning(
     setting = make_setting(game, rule, stops)
     play = play_linked if rule.discount == 0 and not rule.has_matrices else play_weighted
     kept, moments, failures = play_runs(play, setting, runs, root, workers)
-    estimates = *moments.of_complement(), Estimate.from_successes(failures, runs)
+    mean, spread = _mean_and_variance(game, rule, stops, moments.complement())
+    estimates = mean, spread, Estimate.from_successes(failures, runs)
     rate, variance, failure = (estimate[-1] for estimate in estimates)
     curve = SimulatedCurve(setting.stops, *estimates)
     seed: Any = root.entropy
     return SimulatedLearning(
         game, rule, rounds, runs, seed, rate, variance, failure, game.threshold, curve, *kept
     )
+
+
+def _mean_and_variance(
+    game: SignalingGame, rule: RothErev, stops: list[int], rates: Moments
+) -> tuple[Estimate, Estimate]:
+    best, is_start = float(game.best_success_rate), np.array(stops) == 0
+    bounds = np.where(is_start, rates.origin, 0), np.where(is_start, rates.origin, best)
+    settles_at = [best]
+    if rule.has_matrices and any(0 < weight < _RARELY_CHOSEN for weight in rule.first_weights):
+        # Runs may stay as they began, until a rare choice pays and overturns a row.
+        settles_at.append(float(success_rates(game, *rule.float_weights(game))))
+    mean, variance = rates.mean(bounds, settles_at), rates.variance(bounds, settles_at)
+    return Estimate.of(*mean, rates.size), Estimate.of(*variance, rates.size)
 
 
 def check_job(game: SignalingGame, rule: RothErev, rounds: int, runs: int) -> tuple[int, int]:
