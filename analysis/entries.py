@@ -5,6 +5,7 @@ import math
 import operator
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -12,13 +13,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactlearn_core.errors import InputError
+from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.numbers import rational
 
 # A Fraction, or a SymPy expression that has symbols in it.
 Exact: TypeAlias = Any
 
+MOST_TERMS, HIGHEST_DEGREE = 2000, 1000
+
 _LARGEST_POWER = 100
+_FRACTION_SIGN = re.compile(r"(?:(?<![\w.])(\d+) ?)?([¼-¾⅐-⅞])")
+_SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁱⁿ]+")
 _NOT_NAMES = {"nan", "inf", "infinity", "oo", "na", "none", "null", "true", "false"}
 _TOKEN = re.compile(r"([^\W\d]\w*)|((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -49,10 +54,39 @@ def read_entry(name: str, value: object) -> Exact:
         raise InputError(f"{name} must be a finite real number, not {value!r}")
     formula = formula.xreplace({x: sympy.Rational(str(x)) for x in formula.atoms(sympy.Float)})
     if formula.free_symbols:
+        require_expandable(name, formula)
         return formula
     if not formula.is_Rational:
         raise InputError(f"{name} must be a rational number or have symbols, not {value!r}")
     return rational(name, formula)
+
+
+def require_expandable(name: str, formula: Any) -> None:
+    """Refuse a formula that is short to write but would take minutes to multiply out."""
+    symbols = len(formula.free_symbols)
+
+    def size(part: Any) -> tuple[int, int]:
+        """Upper bounds on the number of terms and on the degree."""
+        if part.is_Add or part.is_Mul:
+            counts, degrees = zip(*map(size, part.args), strict=True)
+            terms = sum(counts) if part.is_Add else math.prod(counts)
+            degree = max(degrees) if part.is_Add else sum(degrees)
+        elif part.is_Pow and part.exp.is_Integer:
+            power, (terms, degree) = min(abs(int(part.exp)), HIGHEST_DEGREE + 1), size(part.base)
+            terms, degree = math.comb(terms + power - 1, power), degree * power
+        else:
+            return 1, int(not part.is_number)
+        if part.is_polynomial() and degree <= HIGHEST_DEGREE:  # like terms are merged
+            terms = min(terms, math.comb(symbols + degree, degree))
+        if terms > MOST_TERMS or degree > HIGHEST_DEGREE:
+            raise TooLargeError(
+                f"{name} is too large a formula: the limits, once it is multiplied out, are "
+                f"{MOST_TERMS:,} terms and degree {HIGHEST_DEGREE:,}"
+            )
+        return terms, degree
+
+    for part in formula.as_numer_denom():
+        size(part)
 
 
 def _is_expression(value: Any) -> bool:
@@ -67,7 +101,7 @@ def _parse(text: str) -> Any:
 
     def placeholder(token: re.Match[str]) -> str:
         name, number = token.groups()
-        if name and name.lower() in _NOT_NAMES:
+        if name and (name.lower() in _NOT_NAMES or not _is_name(name)):
             raise ValueError(name)
         leaves.append(sympy.Symbol(name) if name else sympy.Rational(rational("", number)))
         # 2p and p(1-p) are products; sqrt(2) must not be taken for one.
@@ -91,10 +125,36 @@ def _parse(text: str) -> Any:
         raise ValueError(text)
 
     try:
-        source = _TOKEN.sub(placeholder, text.strip()).replace("^", "**")
+        source = _TOKEN.sub(placeholder, _in_plain_signs(text.strip())).replace("^", "**")
         return None if "#" in source else build(ast.parse(source, mode="eval").body)
     except (ValueError, SyntaxError, KeyError, RecursionError):
         return None
+
+
+def _in_plain_signs(text: str) -> str:
+    """Spell out the signs of a word processor, which would otherwise pass for letters.
+
+    >>> _in_plain_signs("1½ - ¼p²q")
+    '(1+1/2) - (0+1/4)*p^(2)*q'
+    """
+
+    def bracketed(match: re.Match[str], inside: str) -> str:
+        plain = unicodedata.normalize("NFKC", inside)
+        is_factor = re.match(r"[^\W\d]|\(", match.string[match.end() :])
+        return f"({plain.translate({0x2044: '/', 0x2212: '-'})})" + ("*" if is_factor else "")
+
+    text = _SUPERSCRIPT.sub(lambda match: "^" + bracketed(match, match[0]), text)
+    return _FRACTION_SIGN.sub(lambda match: bracketed(match, f"{match[1] or 0}+{match[2]}"), text)
+
+
+def _is_name(text: str) -> bool:
+    """Letters and digits, which may be subscripts; not the other signs that count as numerals."""
+    return text[0] not in "₀₁₂₃₄₅₆₇₈₉" and all(
+        sign in "_₀₁₂₃₄₅₆₇₈₉"
+        or sign.isdecimal()
+        or (sign.isalpha() and not unicodedata.decomposition(sign).startswith("<super>"))
+        for sign in text
+    )
 
 
 @lru_cache(maxsize=2**16, typed=True)

@@ -1,10 +1,21 @@
 """Reading a prior exactly."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from analysis.entries import Exact, as_items, is_rounded, is_symbolic, read_entry, undo_rounding
+import numpy as np
+
+from analysis.entries import (
+    Exact,
+    as_items,
+    is_rounded,
+    is_symbolic,
+    read_entry,
+    require_expandable,
+    undo_rounding,
+)
 from exactlearn_core.errors import InputError
 
 _ROUNDING_OF_A_SUM = Fraction(1, 10**6)
@@ -61,10 +72,42 @@ def _symbolic(entries: list[Exact]) -> tuple[Exact, ...]:
 
     prior = tuple(map(sympy.sympify, entries))
     if not all(entry.is_Symbol for entry in prior):
-        total = sympy.cancel(sum(prior))
+        require_expandable("the prior's sum", total := sum(prior))
+        total = sympy.cancel(total)
         if total != 1:
             raise InputError(
                 f"the prior sums to {total}, not 1; give bare symbols such as p1,p2,p3 "
                 "or formulas with sum 1 such as p,1-p"
             )
+        if not _can_be_positive(prior):
+            raise InputError(
+                f"no values of its symbols were found that make every entry of the prior {prior} "
+                "positive; give formulas such as p,1-p"
+            )
     return prior
+
+
+def _can_be_positive(prior: tuple[Exact, ...]) -> bool:
+    """Search for values of the symbols that make all entries positive, exactly."""
+    import sympy
+
+    symbols = sorted({x for entry in prior for x in entry.free_symbols}, key=str)
+
+    def is_witness(values: Iterable[Any]) -> bool:
+        point = dict(zip(symbols, map(sympy.Rational, values), strict=True))
+        return all(entry.xreplace(point).is_positive for entry in prior)
+
+    if is_witness([Fraction(1, 2 * len(prior))] * len(symbols)):  # as for nearly every real prior
+        return True
+    from scipy.optimize import minimize
+
+    # Raise the least entry as far as it goes. The last coordinate is a floor under all entries.
+    entries, rng = sympy.lambdify([symbols], prior, dummify=True), np.random.default_rng(0)
+    above_floor = {"type": "ineq", "fun": lambda x: np.array(entries(x[:-1]), float) - x[-1]}
+    for scale in np.resize([1, -1, 10, -10, 1e-3, 1e3], 30):
+        start = scale * rng.random(len(symbols) + 1)
+        with np.errstate(all="ignore"):
+            found = minimize(lambda x: -x[-1], start, method="SLSQP", constraints=above_floor).x
+        if np.isfinite(found).all() and is_witness(found[:-1].tolist()):
+            return True
+    return False

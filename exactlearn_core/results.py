@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+_LARGEST_SAFE = 2**53
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Result:
@@ -48,16 +50,25 @@ class Result:
 
 
 def to_json_value(value: Any) -> Any:
-    """Convert to what strict JSON can hold. Infinities become ``"inf"`` and ``"-inf"``."""
+    """Convert to what any reader of JSON keeps whole.
+
+    Infinities become ``"inf"`` and ``"-inf"``. Integers above 2^53 become text too, since R and
+    JavaScript read every number as a float.
+
+    >>> to_json_value([2**53, 2**53 + 1])
+    [9007199254740992, '9007199254740993']
+    """
     if isinstance(value, Enum):
         return value.value if isinstance(value, str) else value.name.lower()
-    if value is None or isinstance(value, int | str):
+    if value is None or isinstance(value, str):
         return value
+    if isinstance(value, int):
+        return value if abs(value) <= _LARGEST_SAFE else str(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(value)
     if hasattr(value, "to_dict"):
         return value.to_dict()
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and np.isfinite(value).all():
+    if isinstance(value, np.ndarray) and _is_safe(value):
         return value.tolist()
     if hasattr(value, "tolist"):  # NumPy's arrays and scalars, and SymPy's matrices
         return to_json_value(value.tolist())
@@ -66,6 +77,12 @@ def to_json_value(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [to_json_value(item) for item in value]
     return str(value)
+
+
+def _is_safe(array: np.ndarray) -> bool:
+    if array.dtype.kind in "iu":
+        return max(-int(array.min(initial=0)), int(array.max(initial=0))) <= _LARGEST_SAFE
+    return array.dtype.kind in "bf" and bool(np.isfinite(array).all())
 
 
 def _brief(value: Any) -> str:

@@ -24,6 +24,9 @@ _MEMORY_SPANS = 2000
 class Basins(Result):
     """An estimate from random starts of the mean field, not from runs of the rule.
 
+    These are not the basins of the replicator dynamics over pure strategies, which many papers
+    report. That system has other coordinates and other random starts, and gives other shares.
+
     Attributes:
         shares: By `Kind`, the share of starts that ended within 0.01 of such an equilibrium.
         stderr: The standard error of each share.

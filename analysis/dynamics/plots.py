@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_PATHS = 300
 _MOST_CELLS = 25
-_NEAR = 0.85
+_PORTRAIT_PATHS = 48
 
 
 def plot_paths(path: MeanFieldPath, ax: Axes | None) -> Axes:
@@ -46,7 +46,7 @@ def plot_paths(path: MeanFieldPath, ax: Axes | None) -> Axes:
 
 
 def plot_portrait(field: "MeanField", ax: Axes | None) -> Axes:
-    """Paths from starts that treat both states alike. With equal priors they stay in that plane."""
+    """Paths from a fair sample of starts. They have four coordinates, so may cross in the plane."""
     game, rule = field.game, field.rule
     if (game.states, game.signals) != (2, 2):
         raise InputError(
@@ -54,16 +54,11 @@ def plot_portrait(field: "MeanField", ax: Axes | None) -> Axes:
         )
     rounds = rounds_to_rest(game, rule)
     at = np.unique(np.geomspace(1, min(rounds, 10**12), 400).astype(np.int64))
-    # With equal priors, (1 - y^2) / (1 - x^2) is nearly constant along a path, so these starts
-    # give paths that cross the axes at evenly spaced points.
-    far = np.sqrt(1 - (1 - np.linspace(0.1, 0.85, 6) ** 2) * (1 - _NEAR**2))
-    starts = [x * np.array([-_NEAR, y])[::k] for y in far for x in (1, -1) for k in (1, -1)]
-    totals = [w.sum(axis=1, keepdims=True) for w in rule.float_weights(game)]
     ax = axes_or_new(ax, (5.5, 5.8))
     paths: dict[bool, list[np.ndarray]] = {True: [], False: []}
     sender, receiver = (
-        total * (1 + np.multiply.outer(x, 2 * np.eye(2) - 1)) / 2
-        for x, total in zip(np.transpose(starts), totals, strict=True)
+        weights.sum(axis=1, keepdims=True) * np.stack([first, 1 - first], axis=-1)
+        for weights, first in zip(rule.float_weights(game), _even_starts(), strict=True)
     )
     shown = curve_rounds(rounds, [0, *at])
     curve = trace(game, rule, (sender, receiver), shown, 1e-6, keeps_all=True).curve
@@ -72,10 +67,11 @@ def plot_portrait(field: "MeanField", ax: Axes | None) -> Axes:
     for points, rate in zip(coordinates, curve.success_rate[:, -1], strict=True):
         paths[bool(rate >= game.threshold)].append(points)
     for signals, colour, label in (
-        (True, BLUE, "ends in signaling"),
-        (False, RED, "ends in pooling"),
+        (True, BLUE, "end in signaling"),
+        (False, RED, "end in pooling"),
     ):
         if paths[signals]:
+            label = f"{len(paths[signals])} of {_PORTRAIT_PATHS} {label}"
             ax.add_collection(
                 LineCollection(paths[signals], colors=colour, linewidths=0.8, label=label)
             )
@@ -97,6 +93,17 @@ def plot_portrait(field: "MeanField", ax: Axes | None) -> Axes:
         borderpad=0,
     )
     return ax
+
+
+def _even_starts() -> np.ndarray:
+    """By player, start and row, the probability of the row's first option.
+
+    They are uniform, like the starts of `MeanField.basins`, and spread more evenly than random
+    draws are: each start is a fixed step from the last, modulo 1 (a Kronecker sequence).
+    """
+    steps = 1.1673039782614187 ** -np.arange(1, 5)  # the root of x^5 = x + 1 spreads them best
+    points = (0.5 + np.outer(np.arange(1, _PORTRAIT_PATHS + 1), steps)) % 1
+    return np.asarray(points.reshape(-1, 2, 2).swapaxes(0, 1))
 
 
 def _add_arrow(ax: Axes, points: np.ndarray, colour: str) -> None:

@@ -21,6 +21,7 @@ from analysis.nash.links import (
     unlinked_states,
 )
 from analysis.weights import probabilities, read_pair
+from exactlearn_core.results import to_json_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -211,7 +212,7 @@ class Family:
             "success_rate": str(self.success_rate),
             "kind": self.kind.value,
             "stability": self.stability.value,
-            "copies": self.copies,
+            "copies": to_json_value(self.copies),
             "links": sorted([t, s] for s, column in enumerate(self._links) for t in bits(column)),
             "condition": as_text(self.condition),
             "is_generic": self.is_generic,

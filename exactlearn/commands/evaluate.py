@@ -4,18 +4,16 @@ from typing import TYPE_CHECKING
 
 from exactlearn.options.common import Csv, Horizons, Jobs, Json, Plot
 from exactlearn.options.model import takes_model
-from exactlearn.options.policy import Policies, Rates
+from exactlearn.options.policy import Policies, Rates, usual_policies
 from exactlearn.output import Format
 
 if TYPE_CHECKING:
     import dp
 
-DEFAULTS = ["optimal", "window:12/8", "lookahead:4", "periodic:7", "greedy"]
-
 
 @takes_model
 def evaluate(
-    model: "dp.Model",
+    model: "dp.Contingency",
     policy: Policies = None,
     horizon: Horizons = None,
     rates: Rates = None,
@@ -26,9 +24,11 @@ def evaluate(
 ) -> None:
     """Compare policies for detecting contingency, exactly.
 
-    By default: optimal, window:12/8, lookahead:4, periodic:7 and greedy, over 50 steps.
+    By default: optimal, window:12/8, lookahead:4, periodic:7 and greedy, over 50 steps. Those
+    numbers grow with --self-steps and --agent-steps.
     """
     from exactlearn.comparing import compare
 
-    form = Format.chosen(as_json, as_csv)
-    compare(model, policy or DEFAULTS, horizon or [50], rates, form, plot, jobs)
+    form, horizons = Format.chosen(as_json, as_csv), horizon or [50]
+    policies = policy or usual_policies(model, max(horizons))
+    compare(model, policies, horizons, rates, form, plot, jobs)

@@ -1,11 +1,12 @@
 """`exactlearn mean-field`: the drift of Roth-Erev learning, its rest points and its paths."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exactlearn.drawing import draw
+from exactlearn.drawing import draw, picture
 from exactlearn.options.common import Csv, Json, Plot, flag, parse_count, refuse_together
 from exactlearn.options.game import Prior, Signals, States, chosen_game
 from exactlearn.options.rule import (
@@ -17,14 +18,23 @@ from exactlearn.options.rule import (
     Sender,
     chosen_rule,
 )
-from exactlearn.output import Format, landmarks, print_json, print_rows
+from exactlearn.output import (
+    Format,
+    landmarks,
+    print_json,
+    print_records,
+    print_rows,
+    with_interval,
+)
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:
     from analysis import Basins, MeanField, MeanFieldPath
     from analysis.dynamics.rest import RestSet
+    from validate import SimulatedLearning
 
 _USUAL_ROUNDS = 10**6
+_MOST_SIMULATED = 10**7  # rounds times signals in each run, which keeps the simulation to a second
 _COUNT: dict[str, Any] = {"parser": parse_count, "metavar": "COUNT"}
 
 
@@ -50,7 +60,12 @@ def mean_field(
     starts: Annotated[
         int | None, typer.Option(**_COUNT, help="Say where this many random starts end.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="The seed for --starts.")] = None,
+    runs: Annotated[
+        int, typer.Option(**_COUNT, help="Learners simulated beside a path; 0 for none.")
+    ] = 100,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The seed for --starts, or for those learners.")
+    ] = None,
     portrait: Annotated[
         bool, flag("--portrait", "Make --plot the phase portrait of a 2-state game.")
     ] = False,
@@ -62,7 +77,7 @@ def mean_field(
     """Equations, rest points and paths of the drift of Roth-Erev learning.
 
     By default it follows one path. That is the rule without its noise, not its expected success
-    rate, which the learning command gives.
+    rate, so a quick simulation of real learners stands beside it.
     """
     import analysis
 
@@ -96,8 +111,11 @@ def mean_field(
         )
     else:
         path = field.integrate(_USUAL_ROUNDS if rounds is None else rounds)
-        draw(path, plot)
-        _print_path(path, form)
+        is_shown = runs and (plot or form is not Format.CSV)
+        learners = _simulate_beside(path, runs, seed or 0) if is_shown else None
+        if plot:
+            _draw_path(path, learners, plot)
+        _print_path(path, learners, form)
 
 
 def _require_one_job(jobs: list[str], form: Format, latex: bool, plot: Path | None) -> None:
@@ -110,18 +128,48 @@ def _require_one_job(jobs: list[str], form: Format, latex: bool, plot: Path | No
         raise InputError(f"--plot draws a path or a --portrait, and does not go with {jobs[0]}")
 
 
-def _print_path(path: "MeanFieldPath", form: Format) -> None:
+def _simulate_beside(path: "MeanFieldPath", runs: int, seed: int) -> "SimulatedLearning | None":
+    """Real learners, at the path's first rounds."""
+    from validate import simulate_learning
+    from validate.learning.simulation import check_job
+
+    try:
+        check_job(path.game, path.rule, 0, 1)
+    except InputError as error:
+        print(f"exactlearn: no learners are shown: {error}", file=sys.stderr)
+        return None
+    most = min(_USUAL_ROUNDS, _MOST_SIMULATED // path.game.signals)
+    at = [n for n in path.curve.rounds.tolist() if n <= most]
+    return simulate_learning(path.game, path.rule, at[-1], runs=runs, at=at, rng=seed)
+
+
+def _draw_path(path: "MeanFieldPath", learners: "SimulatedLearning | None", file: Path) -> None:
+    with picture(file, (7, 4)) as figure:
+        ax = path.plot(figure.subplots())
+        if learners:
+            label = f"mean of {learners.runs:,} simulated runs"
+            learners.curve.success_rate.draw(ax, learners.curve.rounds, label, color="black")
+            ax.legend(frameon=False, fontsize="small", loc="upper left")
+
+
+def _print_path(path: "MeanFieldPath", learners: "SimulatedLearning | None", form: Format) -> None:
     if form is Format.JSON:
-        print_json(path)
+        print_json(path.to_dict() | {"simulated": learners and learners.curve})
         return
-    rounds = path.curve.rounds.tolist()
-    rows = list(zip(rounds, path.curve.success_rate.tolist(), strict=True))
+    rounds, rates = path.curve.rounds.tolist(), path.curve.success_rate.tolist()
     if form is Format.CSV:
-        print_rows(form, ("rounds", "success_rate"), rows)
+        print_rows(form, ("rounds", "success_rate"), zip(rounds, rates, strict=True))
         return
-    shown = [(rounds[i], f"{rows[i][1]:.8f}") for i in landmarks(rounds)]
-    print_rows(form, ("rounds", "success_rate"), shown)
+    rows = [{"rounds": rounds[i], "success_rate": f"{rates[i]:.8f}"} for i in landmarks(rounds)]
+    if learners:
+        curve = learners.curve
+        for row, i in zip(rows, landmarks(rounds), strict=True):
+            is_simulated = i < len(curve.rounds)
+            row["simulated (95%)"] = with_interval(curve.success_rate[i]) if is_simulated else None
+    print_records(form, rows)
     print("This is a path of the drift, not the expected success rate.")
+    if learners:
+        print(f"Beside it is the mean of {learners.runs:,} simulated runs, which have the noise.")
     if path.perturbed:
         print("It starts from slightly unequal weights; --sender and --receiver set others.")
 
@@ -208,3 +256,4 @@ def _print_basins(basins: "Basins", form: Format) -> None:
     print_rows(form, ("kind", "share", "stderr"), [*rows, ("unsettled", basins.unsettled, None)])
     if form is Format.TABLE:
         print(f"These are {basins.starts:,} random starts of the drift, not runs of the rule.")
+        print("The replicator dynamics over pure strategies has other basins.")

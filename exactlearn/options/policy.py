@@ -24,6 +24,37 @@ Rates = Annotated[
 ]
 
 
+# Past this many steps in a turn, planning a few turns ahead takes minutes.
+_LONGEST_PLANNED_TURN = 40
+
+
+def usual_adviser(model: "dp.Contingency") -> str:
+    """The paper's window, scaled to the model: it plans for three turns and remembers two.
+
+    A turn is a vocalization and its response. A policy that looks less far ahead sees no use in
+    vocalizing.
+    """
+    if model.turn > _LONGEST_PLANNED_TURN:
+        return _usual_period(model)
+    return f"window:{3 * model.turn}/{2 * model.turn}"
+
+
+def usual_policies(model: "dp.Contingency", horizon: int) -> list[str]:
+    """The policies that are compared by default, without those that would take minutes."""
+    turn, planners = model.turn, []
+    if turn <= _LONGEST_PLANNED_TURN:
+        # Each event that a window will forget doubles the histories to follow.
+        forgotten = min(2 * turn, horizon - 1 - 2 * turn)
+        planners += [usual_adviser(model)] * (forgotten <= (12 if horizon <= 50 else 8))
+        planners += [f"lookahead:{turn}"]
+    return ["optimal", *planners, _usual_period(model), "greedy"]
+
+
+def _usual_period(model: "dp.Contingency") -> str:
+    """It hears as much of the background as of the responses."""
+    return f"periodic:{model.turn + model.agent_steps}"
+
+
 def chosen_policy(text: str, model: "dp.Model", horizon: int, jobs: int | None) -> "dp.Policy":
     """The policy that `text` names, for a run of `horizon` steps."""
     import dp

@@ -152,3 +152,41 @@ def test_gambit_file(tmp_path):
         SignalingGame(prior="p,q").to_efg()
     with pytest.raises(TooLargeError, match="128 states"):
         SignalingGame(129).to_efg()
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("¼,¾", "1,3"),
+        ("⅓ ⅔", "1,2"),
+        ("p², 1-p²", "p^2, 1-p^2"),
+        ("½p, 1-½p", "p/2, 1-p/2"),
+        ("1½-p, p-½", "3/2-p, p-1/2"),
+        ("p⁻¹, 1-p⁻¹", "1/p, 1-1/p"),
+    ],
+)
+def test_a_word_processors_signs_are_numbers_and_not_symbols(typed, plain):
+    assert SignalingGame(prior=typed) == SignalingGame(prior=plain)
+
+
+@pytest.mark.parametrize("prior", ["①,②", "pⁿ,qⁿ", "pᵃ,q", "Ⅳ,Ⅵ"])
+def test_other_numerals_are_no_symbols(prior):
+    with pytest.raises(InputError, match=r"prior\[0\]"):
+        SignalingGame(prior=prior)
+
+
+@pytest.mark.parametrize("prior", ["2+p^2,-1-p^2", "p,-p,1", "p-q,q-p,1", "1+p*q,-p,-q,p+q-p*q"])
+def test_a_prior_that_is_never_positive_is_refused(prior):
+    with pytest.raises(InputError, match="positive"):
+        SignalingGame(prior=prior)
+
+
+@pytest.mark.parametrize("prior", ["p₁,p₂", "1+p,-p", "p-1000,1001-p", "1e6p,1-1e6p", "pq-5,6-pq"])
+def test_a_prior_that_is_positive_somewhere_is_accepted(prior):
+    assert SignalingGame(prior=prior).is_symbolic
+
+
+@pytest.mark.parametrize("entry", ["(p+q+r+s+t)^100", "((p^100)^100)^100", "1/(p+q+r)^99"])
+def test_a_formula_too_large_to_multiply_out_is_refused(entry):
+    with pytest.raises(TooLargeError, match="too large a formula"):
+        SignalingGame(prior=f"{entry}, p")

@@ -291,6 +291,14 @@ def test_the_portrait_tells_signaling_from_pooling():
     assert pooling[:, 1] == pytest.approx(0, abs=0.05)
 
 
+@pytest.mark.parametrize("prior", ["9,1", "4,1", "1,19"])
+def test_the_portrait_is_a_fair_sample_of_the_basins(prior):
+    field = mean_field(SignalingGame(prior=prior), BASIC)
+    signaling, pooling = (len(lines.get_segments()) for lines in field.plot().collections)
+    share = field.basins(300, rng=1).shares["total-pooling"]
+    assert pooling / (signaling + pooling) == pytest.approx(share, abs=0.12)
+
+
 TWO = mean_field(SignalingGame(2), RothErev(0.5))
 
 
