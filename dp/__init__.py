@@ -5,21 +5,19 @@
 -7.755278091
 """
 
-from dp.bandit import Bandit
-from dp.beliefs import Objective
-from dp.contingency import Contingency
-from dp.controller import Controller, Table
-from dp.detector import Detector
-from dp.evaluation import evaluate, evaluate_at
-from dp.evaluations import BanditEvaluation, DetectionEvaluation, Evaluation
-from dp.model import Model, Transition
-from dp.policies import Lookahead, Periodic, Random, Window
-from dp.protocol import FunctionPolicy, Policy
-from dp.replays import Replay, replay
-from dp.solver import check_solvable, optimal_value, solve, solve_start
-from dp.space import count_states, count_states_by_step, states
-from dp.state import Action, Arm, BanditState, State
-from dp.storage import load
+from dp.controllers.controller import Controller, Table, load, solve
+from dp.controllers.window import Window
+from dp.evaluation.results import BanditEvaluation, DetectionEvaluation, Evaluation
+from dp.evaluation.scoring import evaluate, evaluate_at
+from dp.models.bandit import Arm, Bandit, BanditState
+from dp.models.contingency import Action, Contingency, Objective, State
+from dp.models.model import Model, Transition
+from dp.models.reachable import count_states, count_states_by_step, states
+from dp.online.detector import Detector
+from dp.online.replay import Replay, replay
+from dp.policies.protocol import FunctionPolicy, Policy
+from dp.policies.simple import Lookahead, Periodic, Random
+from dp.solvers.values import check_solvable, optimal_value, solve_start
 from exactlearn_core.errors import InputError, TooLargeError
 
 __all__ = [

@@ -8,7 +8,7 @@ from validate.checks.samples import check_sample
 from validate.checks.verdict import Departure, Outcome, RuleFit, Verdict
 from validate.comparison import Comparison
 from validate.control.regret import Regret, check_policy
-from validate.control.simulated import SimulatedBandit, SimulatedDetection, SimulatedPolicy
+from validate.control.results import SimulatedBandit, SimulatedDetection, SimulatedPolicy
 from validate.control.simulation import simulate_policy
 from validate.control.td import Training, train_td
 from validate.crosscheck import CrossCheck, cross_check

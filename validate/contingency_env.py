@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import dp
-from dp.contingency import check_contingency
-from dp.model import MAX_COUNT, SILENT
+from dp.models.contingency import check_contingency
+from dp.models.model import MAX_COUNT, SILENT
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 from validate.control.worlds import draw_worlds

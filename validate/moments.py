@@ -65,9 +65,10 @@ class Moments(NamedTuple):
             settles_at: Values at which nearly all runs may gather while a rare one does not.
         """
         mean, squares, cubes, fourths = self._central(bounds)
+        hides = _hides_strays(self.size, mean, squares, bounds, settles_at)
         with np.errstate(all="ignore"):
             stray = _STRAY * np.sqrt(fourths / squares)
-            stray = np.where(self._hides_strays(bounds, settles_at), np.inf, stray)
+            stray = np.where(hides, np.inf, stray)
             return _summary(self.size, mean, squares, cubes, (stray, stray), bounds)
 
     def variance(self, bounds: tuple[Any, Any], settles_at: Sequence[Any] = ()) -> Summary:
@@ -76,15 +77,15 @@ class Moments(NamedTuple):
         count, width = self.size, np.subtract(bounds[1], bounds[0])
         unbiased = count / max(count - 1, 1)
         variance = unbiased * squares / count
-        spread = unbiased**2 * (fourths - squares**2 / count).clip(0)
+        spread = unbiased**2 * np.maximum(fourths - squares**2 / count, 0)
         # A far run counts with its square here, so it can hide behind a larger sample.
-        hides = self._hides_strays(bounds, settles_at)
+        hides = _hides_strays(count, mean, squares, bounds, settles_at)
         for value in settles_at:
             hides = hides | (abs(mean - value) < width / 50) & (squares < width**2 / 2)
         with np.errstate(all="ignore"):
             farthest = np.maximum(bounds[1] - mean, mean - bounds[0]) ** 2
             stray = np.where(hides, farthest, _STRAY_OF_A_SQUARE * fourths / squares) - variance
-            cubes = np.nan_to_num(2 * spread**2 / (count * variance))  # as in a gamma law
+            cubes = np.fmax(2 * spread**2 / (count * variance), 0)  # as in a gamma law
             limits = 0, np.maximum(width**2 / 4, variance)
             found = _summary(count, variance, spread, cubes, (variance, stray), limits)
         # One stray run in the sample may be all of its variance.
@@ -93,22 +94,33 @@ class Moments(NamedTuple):
     def _central(self, bounds: tuple[Any, Any]) -> tuple[Any, Any, Any, Any]:
         """The mean, and the sums of powers 2 to 4 of the distances from it."""
         offset = self.sums[1] / self.size
-        _, _, squares, cubes, fourths = _shifted(self.sums, -offset)
-        return np.clip(self.origin + offset, *bounds), squares.clip(0), cubes, fourths.clip(0)
+        _, total, second, third, fourth = self.sums
+        squares = second - offset * total
+        cubes = third - offset * (3 * second - 2 * offset * total)
+        fourths = fourth - offset * (4 * third - offset * (6 * second - 3 * offset * total))
+        mean = _between(self.origin + offset, *bounds)
+        return mean, np.maximum(squares, 0), cubes, np.maximum(fourths, 0)
 
-    def _hides_strays(self, bounds: tuple[Any, Any], settles_at: Sequence[Any]) -> Any:
-        """Whether the sample says nothing of how far a run can stray.
 
-        That is so if all runs agree, or if together they are nearer to where runs settle than a
-        single run can be far from it.
-        """
-        mean, squares, _, _ = self._central(bounds)
-        width = np.subtract(bounds[1], bounds[0])
-        scale = np.where(np.isfinite(width), width, 0)
-        hides = squares <= self.size * (_ROUNDING * scale) ** 2
-        for value in settles_at:
-            hides = hides | (self.size * abs(mean - value) < scale)
-        return hides
+def _hides_strays(
+    count: int, mean: Any, squares: Any, bounds: tuple[Any, Any], settles_at: Sequence[Any]
+) -> Any:
+    """Whether the sample says nothing of how far a run can stray.
+
+    That is so if all runs agree, or if together they are nearer to where runs settle than a single
+    run can be far from it.
+    """
+    width = np.subtract(bounds[1], bounds[0])
+    scale = np.where(np.isfinite(width), width, 0)
+    hides = squares <= count * (_ROUNDING * scale) ** 2
+    for value in settles_at:
+        hides = hides | (count * abs(mean - value) < scale)
+    return hides
+
+
+def _between(value: Any, least: Any, most: Any) -> Any:
+    """`np.clip` at a fifth of its cost on short arrays. NaN becomes `least`."""
+    return np.fmin(np.fmax(value, least), most)
 
 
 def _summary(
@@ -132,7 +144,7 @@ def _summary(
         imagined = _margin_with(count, squares, sign * cubes, stray)
         # Without a bound, nothing says where an unseen run could lie.
         margin = np.where(np.isinf(bound), students, np.fmax(students, imagined))
-        ends.append(np.clip(mean + sign * margin, *bounds))
+        ends.append(_between(mean + sign * margin, *bounds))
     return Summary(mean, stderr, *ends)
 
 
@@ -151,7 +163,7 @@ def _margin_with(count: int, squares: Any, cubes: Any, stray: Any) -> Any:
         cubes - 3 * shift * squares - count * shift**3 + (stray - shift) ** 3,
     )
     variance = squares / (runs * (runs + 1))
-    skew = np.nan_to_num(2 * cubes / (runs * (runs + 1.0) * (runs + 2)) / variance**1.5).clip(-2, 2)
+    skew = _between(2 * cubes / (runs * (runs + 1.0) * (runs + 2)) / variance**1.5, -2, 2)
     z = ndtri(1 - TAIL) - skew / 6
     return shift + np.sqrt(variance) * (z + skew * z**2 / 6 + skew**2 * z**3 / 108)
 

@@ -105,7 +105,7 @@ def fig_1(study: Study) -> Exhibit:
             "action state": tuple(detector.policy_state),
             "decision state": tuple(count + 1 for count in counts),
             "P(agent)": detector.posterior,
-            "reward": float(MODEL.cells(np.array([counts])).reward(last=False)[0]),
+            "reward": float(MODEL.predictions(np.array([counts])).reward(last=False)[0]),
         }
         done = {"action": dp.Action(action).name.lower(), "advised": advised, "heard": bit}
         rows.append({"step": step, **done, **ours})

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dp
-from dp import flow
+from dp.evaluation import layers
 from exactlearn_core import limits
 from tests.dp.plain import PlainContingency, contingencies
 
@@ -135,8 +135,8 @@ def test_window_and_lookahead_follow_their_definitions(model, events, depth):
 
 def test_a_layer_may_take_several_calls(monkeypatch):
     expected = dp.evaluate(MODEL, dp.Random(0.3), 8).to_dict()
-    monkeypatch.setattr(flow, "_NODES_PER_CALL", 3)
-    monkeypatch.setattr(flow, "_merge", flow._merge.py_func)
+    monkeypatch.setattr(layers, "_NODES_PER_CALL", 3)
+    monkeypatch.setattr(layers, "_merge", layers._merge.py_func)
     assert dp.evaluate(MODEL, dp.Random(0.3), 8).to_dict() == expected
 
 
@@ -241,7 +241,7 @@ def test_lookahead_in_scattered_states_follows_its_definition(model, depth, seed
 
 @pytest.mark.parametrize("model", [MODEL, dp.Bandit((2, 3))])
 def test_solves_in_a_batch_leave_nothing_behind_for_the_next(model, monkeypatch):
-    monkeypatch.setattr("dp.engine.job.TILE_WORK", 10**5)  # several calls of the kernel
+    monkeypatch.setattr("dp.solvers.counts.job.TILE_WORK", 10**5)  # several calls of the kernel
     rng = np.random.default_rng(1)
     counts = rng.integers(0, rng.choice([2, 50, 10**8], (150, 1)), (150, 4))
     states = model.states_at(counts, rng.integers(len(model.moves), size=150))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dp
-from dp.engine import bellman, pipeline
+from dp.solvers.counts import bellman, pipeline
 from exactlearn_core import limits
 from tests.dp.plain import PlainContingency, contingencies
 

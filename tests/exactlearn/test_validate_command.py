@@ -4,8 +4,9 @@ import csv
 
 import pytest
 
-from dp import contingency_terms
-from validate.control import episodes, simulation
+import dp
+from dp.solvers.counts import job
+from validate.control import episodes, worlds
 from validate.learning import crosscheck
 
 
@@ -17,26 +18,28 @@ def test_everything_agrees(cli):
 
 
 def solver_discounts(patch):
-    right = contingency_terms.contingency_terms
-    patch.setattr(contingency_terms, "contingency_terms", lambda *a: wrong(right(*a)))
+    right = job._TERMS[dp.Contingency]
+    patch.setitem(job._TERMS, dp.Contingency, lambda *a: wrong(right(*a)))
 
     def wrong(terms):
         return terms._replace(discount=0.999) if isinstance(terms.discount, float) else terms
 
 
 def simulator_is_overconfident(patch):
-    right = episodes.rules_of
-    patch.setattr(episodes, "rules_of", lambda *a: right(*a)._replace(logs=1.05 * right(*a).logs))
+    right = worlds.ContingencyWorld.rules
+    patch.setattr(
+        worlds.ContingencyWorld, "rules", lambda *a: right(*a)._replace(logs=1.05 * right(*a).logs)
+    )
 
 
 def simulator_draws_skewed_rates(patch):
-    right = simulation.draw_worlds
+    right = episodes.draw_worlds
 
     def wrong(*arguments):
         worlds = right(*arguments)
         return worlds._replace(rates=worlds.rates**1.1)
 
-    patch.setattr(simulation, "draw_worlds", wrong)
+    patch.setattr(episodes, "draw_worlds", wrong)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 import analysis
 from analysis import RothErev
 from analysis.learning import chain
-from validate.learning import setting
 from validate.learning.crosscheck import compare_learning
+from validate.learning.roth_erev import setting
 
 LEVEL = 1e-5  # over the 50 tests, a new seed would raise a false alarm at most 1 time in 2,000
 

@@ -37,7 +37,7 @@ def compare_control(
 
 
 def _value(name: str, exact: Any, model: Any, simulated: Any) -> Comparison:
-    from validate.control.episodes import value_bounds
+    from validate.control.worlds import value_bounds
 
     least, most = value_bounds(model, simulated.curve.steps[-1])[:, -1]
     return Comparison.of_mean(name, exact, simulated.value, (least, most))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import dp
-from dp.model import TIE_TOLERANCE
-from dp.protocol import PolicyLike, policy_for
+from dp.models.model import TIE_TOLERANCE
+from dp.policies.protocol import PolicyLike, policy_for
 from exactlearn_core.limits import require_memory
 from exactlearn_core.results import Result
 
@@ -87,7 +87,7 @@ def check_policy(
     ...  step 0, (0, 0, 0, 0, 5), reached with probability 1: listen is better
     ...
     """
-    from dp.forward import walk
+    from dp.evaluation.forward import walk
 
     controller = dp.solve(model, horizon, n_jobs=n_jobs)
     found, count = [], 0

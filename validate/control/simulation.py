@@ -1,16 +1,15 @@
 """Simulating a policy in worlds drawn from a model."""
 
-from collections.abc import Callable
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 import dp
-from dp.evaluation import check_rates
-from dp.model import check_model
-from dp.protocol import PolicyLike, ask, is_built_in, policy_for
+from dp.evaluation.scoring import check_rates
+from dp.models.model import check_model
+from dp.policies.protocol import PolicyLike, ask, is_built_in, policy_for
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
@@ -18,25 +17,13 @@ from exactlearn_core.progress import progress
 from exactlearn_core.seeds import root_seed, stream_seeds
 from exactlearn_core.threads import in_order
 from exactlearn_core.workers import count_workers
-from validate.control import simulated
-from validate.control.worlds import Worlds, draw_worlds
+from validate.control.results import assemble
 from validate.estimates import Estimate
 from validate.moments import Moments
-
-if TYPE_CHECKING:
-    from validate.control.episodes import Rules
 
 MAX_HORIZON = 10**6
 MAX_STEPS = 10**12
 _BATCH = 16384  # episodes with one random stream
-
-
-class _Tally(NamedTuple):
-    """What is kept of a batch of episodes."""
-
-    moments: Moments  # of the value and of the number of actions 1, by step
-    hits: np.ndarray  # by step, the episodes whose conclusion is right
-    values: np.ndarray  # by episode
 
 
 def simulate_policy(
@@ -80,15 +67,17 @@ def simulate_policy(
             f"{MAX_HORIZON:,} steps in each and {MAX_STEPS:.0e} in all"
         )
     require_memory(f"{episodes:,} episodes", 32 * episodes, "simulate fewer at a time")
-    from validate.control.episodes import rules_of, value_bounds
+
+    from validate.control.episodes import Tally, play_batch
+    from validate.control.worlds import value_bounds, world_of
 
     # A user's policy may keep a buffer or a generator, which threads would mix up.
     workers = count_workers(n_jobs) if n_jobs is not None or is_built_in(policy) else 1
     decide = partial(ask, model, policy)
     stopped, sizes = Event(), [min(_BATCH, episodes - n) for n in range(0, episodes, _BATCH)]
-    play = partial(_play_batch, model, rules_of(model, horizon), decide, policy.events, rates)
+    play = partial(play_batch, model, world_of(model).rules(horizon), decide, policy.events, rates)
 
-    def run(index: int) -> _Tally:
+    def run(index: int) -> Tally:
         generator = np.random.default_rng(stream_seeds(root, index, index + 1)[0])
         return play(sizes[index], generator, stopped)
 
@@ -110,7 +99,7 @@ def simulate_policy(
         type(policy) is dp.Random and policy.probability in (0, 1)
     )
     counts = (ones.origin, ones.origin) if is_certain else (0, np.arange(horizon + 1))
-    return simulated.assemble(
+    return assemble(
         model,
         rates is not None,
         Estimate.of(*value.mean((least, most), settles_at=[most]), episodes),
@@ -118,30 +107,3 @@ def simulate_policy(
         Estimate.from_successes(hits, episodes),
         np.concatenate(values),
     )
-
-
-def _play_batch(
-    model: dp.Model,
-    rules: "Rules",
-    decide: Callable[[np.ndarray, int], np.ndarray],
-    events: int | None,
-    rates: np.ndarray | None,
-    size: int,
-    rng: np.random.Generator,
-    stopped: Event,
-) -> _Tally:
-    """Play `size` episodes."""
-    from validate.control.episodes import play
-
-    worlds = draw_worlds(model, size, rng)
-    if rates is not None:
-        worlds = Worlds(np.tile(rates, (size, 1)), np.ones(size, bool))
-    steps = rules.logs.shape[1] + 1
-    origins, sums, hits = np.zeros((2, steps)), np.zeros((5, 2, steps)), np.zeros(steps, np.int64)
-    for step, (value, ones, says) in enumerate(play(model, rules, decide, events, worlds, rng)):
-        for i, totals in enumerate((value, ones)):
-            origins[i, step], sums[:, i, step] = Moments.of(totals)
-        hits[step] = np.count_nonzero(says == worlds.is_present)
-        if stopped.is_set():
-            break
-    return _Tally(Moments(origins, sums), hits, value)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import dp
-from dp.contingency import check_contingency
+from dp.models.contingency import check_contingency
 from exactlearn_core.errors import InputError
 from exactlearn_core.limits import require_memory_at
 from exactlearn_core.numbers import number_between, whole_number

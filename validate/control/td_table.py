@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 import dp
-from dp.model import TIE_TOLERANCE
-from dp.protocol import check_step
+from dp.models.model import TIE_TOLERANCE
+from dp.policies.protocol import check_step
 from exactlearn_core.compiled import inlined, kernel
 from exactlearn_core.errors import InputError
 
@@ -60,7 +60,7 @@ def tabulate(model: dp.Contingency, horizon: int) -> tuple[Dynamics, np.ndarray]
         children[at], chances[at] = index_of(outcomes.states, timers), outcomes.probability
 
     sizes = np.array([math.comb(step + 4, 4) * timers for step in range(horizon + 1)])
-    cells, values = model.cells(states[:, :4]), [np.zeros(sizes[-1])]
+    cells, values = model.predictions(states[:, :4]), [np.zeros(sizes[-1])]
     running, value = cells.reward(last=False), cells.reward(last=True)
     for size in sizes[-2::-1]:
         values.append(value[:size])

@@ -1,8 +1,9 @@
-"""One random word a round gives the state, and a uniform number for both players' choices.
+"""Drawing each round's state, and one uniform number for both players' choices.
 
-The words are cut into slices that belong to a state each, and a word's place within its slice is
-the uniform number. Equally likely states get a slice each. For others, Walker's alias method cuts
-equal buckets in two. Every outcome of a round has its probability to within about 1e-16.
+A round takes one random 64-bit *word*. The range of words is cut into slices that belong to a state
+each, and a word's place within its slice is the uniform number. Equally likely states get a slice
+each. For others, Walker's alias method cuts equal buckets in two. Every outcome of a round has its
+probability to within about 1e-16.
 """
 
 from collections.abc import Sequence

@@ -77,9 +77,17 @@ class SimulatedLearning(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the success rate and the chance of failure, with their 95% intervals."""
-        from validate.learning.plots import plot_simulation
+        from analysis.learning.plots import describe, label_rounds, mark_threshold
+        from exactlearn_core.plotting import BLUE, RED, axes_or_new
 
-        return plot_simulation(self, ax)
+        ax, curve = axes_or_new(ax), self.curve
+        curve.success_rate.draw(ax, curve.rounds, "mean success rate", color=BLUE)
+        curve.failure_probability.draw(ax, curve.rounds, "failure probability", color=RED)
+        mark_threshold(ax, self.threshold)
+        label_rounds(ax, self.rounds)
+        ax.set_title(f"{self.runs:,} simulated runs: {describe(self.game, self.rule)}")
+        ax.legend(frameon=False, fontsize="small")
+        return ax
 
 
 def simulate_learning(
@@ -115,10 +123,10 @@ def simulate_learning(
     rounds, runs = check_job(game, rule, rounds, runs)
     stops = curve_rounds(rounds, at, _EVERY_ROUND_UP_TO)
     root, workers = root_seed(rng), count_workers(n_jobs)
-    from validate.learning.batches import play_runs
-    from validate.learning.linked import play_linked
-    from validate.learning.setting import make_setting
-    from validate.learning.weighted import play_weighted
+    from validate.learning.roth_erev.any_discount import play_weighted
+    from validate.learning.roth_erev.batches import play_runs
+    from validate.learning.roth_erev.discount_zero import play_linked
+    from validate.learning.roth_erev.setting import make_setting
 
     setting = make_setting(game, rule, stops)
     play = play_linked if rule.discount == 0 and not rule.has_matrices else play_weighted

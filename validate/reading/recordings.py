@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import dp
-from dp.contingency import check_contingency
-from dp.model import SILENT
+from dp.models.contingency import check_contingency
+from dp.models.model import SILENT
 from validate.reading.runs import order_runs
 from validate.reading.tables import Table, read_table
 

@@ -1,0 +1,1 @@
+"""Scoring a policy exactly, by carrying the probability of every state forward."""

@@ -1,0 +1,1 @@
+"""The decision problems: what can be done, what is then observed, and what it earns."""

@@ -1,0 +1,1 @@
+"""Running a policy step by step, on live or recorded data."""

@@ -1,0 +1,1 @@
+"""Finding optimal values and decisions. `values` chooses the solver for a model."""

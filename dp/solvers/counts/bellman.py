@@ -1,0 +1,201 @@
+"""The Bellman recursion. Compiled, it runs on floats; as plain Python, on exact rationals.
+
+Memory holds the *worth* of arriving in each state: its reward plus its discounted value.
+
+    worth = reward + discount x max(Q_advance, Q_restart)
+    Q     = weight_failure x worth_failure + weight_success x (worth_success + payoff)
+
+An action that observes nothing has one outcome, whose worth is its Q, less any price.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from dp.solvers.counts.addresses import CellRow, Workspace, locate
+from dp.solvers.counts.lanes import Lanes, load, load_term, maximum, store
+from dp.solvers.counts.lookup import probability_at, timer_ranges
+from dp.solvers.counts.outputs import Outputs, record, recorder_for
+from dp.solvers.counts.pipeline import Tile
+from dp.solvers.counts.plan import Plan
+from dp.solvers.counts.terms import (
+    FAILURE_A,
+    FAILURE_B,
+    LANES,
+    LAST_REWARD,
+    PRICE,
+    REWARD,
+    SUCCESS_A,
+    SUCCESS_B,
+    Terms,
+)
+from exactlearn_core.compiled import bare_kernel, inlined
+
+
+def solve_tile(
+    plan: Plan,
+    terms: Terms,
+    memory: np.ndarray,
+    outputs: Outputs,
+    workspace: Workspace,
+    tile: Tile,
+) -> None:
+    """Solve a few levels of n_b for a range of s_b, which shifts down by one with each level."""
+    top, levels, start, stop = tile
+    for level in range(levels):
+        n_b = top - level
+        nodes = n_b // 2 + 1 if plan.mirrored else n_b + 1
+        for s_b in range(max(start - level, 0), min(stop - level, nodes)):
+            for n_a in range(plan.horizon - n_b, -1, -1):
+                _solve_row(plan, terms, memory, outputs, workspace, n_a, n_b, s_b)
+
+
+compiled_solve_tile = bare_kernel(solve_tile)
+
+
+@bare_kernel
+def decide_at_roots(
+    plan: Plan,
+    terms: Terms,
+    memory: np.ndarray,
+    outputs: Outputs,
+    workspace: Workspace,
+    everything: Tile,
+    place: int,
+    found: np.ndarray,
+) -> None:
+    """Solve from each root in turn, and note the probability of action 1 at the root's `place`."""
+    for root in range(len(found)):
+        at_root = Workspace(workspace.rows, workspace.scratch, root)
+        compiled_solve_tile(plan, terms, memory, outputs, at_root, everything)
+        found[root] = probability_at(plan, outputs.policy, place)
+
+
+@inlined
+def _solve_row(
+    plan: Plan,
+    terms: Terms,
+    memory: np.ndarray,
+    outputs: Outputs,
+    workspace: Workspace,
+    n_a: int,
+    n_b: int,
+    s_b: int,
+) -> None:
+    """Solve one row of count cells at all its clocks, from the last step back."""
+    last_clock = plan.horizon - n_b
+    first = max(plan.clocks[n_a, 0], last_clock - plan.depth)
+    stop = min(plan.clocks[n_a, 1], last_clock + 1)
+    if first >= stop:
+        return
+    rows, cells = workspace.rows, locate(plan, memory, workspace, n_a, n_b, s_b, first)
+    _write_terms(terms, rows, workspace.root, n_a, n_b, s_b)
+    for clock in range(stop - 1, first - 1, -1):
+        # Whether to keep decisions and values. As constants, they compile to a loop for each case.
+        if clock == last_clock:
+            _finish(plan, memory, rows, cells, clock)
+        elif clock == last_clock - outputs.values_left:
+            _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, True))
+        elif outputs.keeps_policy:
+            _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, False))
+        else:
+            _back_up(plan, terms, memory, outputs, rows, cells, clock, (False, False))
+
+
+@inlined
+def _finish(plan: Plan, memory: np.ndarray, rows: np.ndarray, cells: CellRow, clock: int) -> None:
+    """With no steps left, a state's worth is its reward."""
+    timers, row = plan.chain.timers, cells.row
+    has_slab = plan.timers[cells.n_a, clock, 3] == timers
+    for s in range(0, row, LANES):
+        reward = load_term(rows, LAST_REWARD, s)
+        for timer in range(timers):
+            store(memory, cells.scratch + (timer - clock * timers) * row + s, reward)
+        if has_slab:
+            store(memory, cells.slab - clock * row + s, reward)
+
+
+@inlined
+def _back_up(
+    plan: Plan,
+    terms: Terms,
+    memory: np.ndarray,
+    outputs: Outputs,
+    rows: np.ndarray,
+    cells: CellRow,
+    clock: int,
+    keeps: tuple[bool, bool],
+) -> None:
+    """One step of the recursion, for every timer that occurs at this clock."""
+    chain, discount, row, row_a = plan.chain, terms.discount, cells.row, cells.row_a
+    last = 0 if chain.has_turns is None else chain.timers - 1
+    now = cells.scratch - clock * chain.timers * row
+    after_silence = now - chain.timers * row
+    after_a = cells.scratch_a - (clock + 1) * chain.timers * row_a
+    slab, after_b_success = cells.slab - clock * row, cells.slab_success - clock * row
+    first_restart = now + chain.first_restart * row
+    silent_start, silent_stop, start, stop = timer_ranges(plan, cells.n_a, clock)
+
+    # Timers that advance in silence.
+    recorder = recorder_for(
+        plan, terms, outputs, rows, cells, clock, keeps, now + silent_start * row
+    )
+    for timer in range(silent_start, silent_stop):
+        for s in range(0, row, LANES):
+            own = now + timer * row + s
+            advance = load(memory, after_silence + (timer + 1) * row + s)
+            restart = load(memory, after_silence + s) - load_term(rows, PRICE, s)
+            may_restart = own >= first_restart
+            best = maximum(advance, restart) if may_restart else advance
+            store(memory, own, load_term(rows, REWARD, s) + discount * best)
+            record(outputs, recorder, own, s, (advance, restart), may_restart)
+
+    unvisited = silent_start + start - silent_stop
+    recorder = recorder_for(plan, terms, outputs, rows, cells, clock, keeps, now + unvisited * row)
+    for s in range(0, row, LANES):
+        reward = load_term(rows, REWARD, s)
+        on_a = load_term(rows, FAILURE_A, s), load_term(rows, SUCCESS_A, s)
+        if chain.restart_observes is not None:
+            restart = _expect(memory, on_a, after_a + s, after_a + s + 1, terms.payoff)
+        else:
+            restart = load(memory, after_silence + s) - load_term(rows, PRICE, s)
+
+        # Timers that advance by a bit on a. LLVM would unroll a for loop, at a loss.
+        own, failure = now + start * row + s, after_a + (start + 1) * row_a + s
+        while last > 0 and own < now + min(stop, last) * row:
+            advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
+            may_restart = own >= first_restart
+            best = maximum(advance, restart) if may_restart else advance
+            store(memory, own, reward + discount * best)
+            record(outputs, recorder, own, s, (advance, restart), may_restart)
+            own, failure = own + row, failure + row_a
+
+        # The last timer advances by a bit on b.
+        if stop > last:
+            on_b = load_term(rows, FAILURE_B, s), load_term(rows, SUCCESS_B, s)
+            advance = _expect(memory, on_b, slab + s, after_b_success + s, terms.payoff)
+            worth = reward + discount * maximum(advance, restart)
+            store(memory, own, worth)
+            store(memory, slab + s, worth)
+            record(outputs, recorder, own, s, (advance, restart), True)
+
+
+@inlined
+def _expect(
+    memory: np.ndarray, weights: tuple[Lanes, Lanes], failure: int, success: int, payoff: Any
+) -> Lanes:
+    if_failure, if_success = load(memory, failure), load(memory, success)
+    if payoff is not None:
+        if_success = if_success + payoff
+    return weights[0] * if_failure + weights[1] * if_success
+
+
+def _write_terms(terms: Terms, rows: np.ndarray, root: int, n_a: int, n_b: int, s_b: int) -> None:
+    terms.write(rows, root, n_a, n_b, s_b)
+
+
+# In a kernel, the class of the NamedTuple chooses the method, at compile time.
+overload(_write_terms, strict=False, jit_options={"error_model": "numpy"})(
+    lambda terms, rows, root, n_a, n_b, s_b: terms.instance_class.write
+)

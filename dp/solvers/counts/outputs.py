@@ -1,0 +1,90 @@
+"""How the recursion hands over its decisions and values."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dp.solvers.counts.addresses import CellRow
+from dp.solvers.counts.lanes import Lanes, exceeds, load_term, store
+from dp.solvers.counts.lookup import first_place
+from dp.solvers.counts.plan import Layout, Plan
+from dp.solvers.counts.terms import (
+    LANES,
+    UNIT,
+    Terms,
+)
+from dp.solvers.counts.timers import Flag
+from exactlearn_core.compiled import inlined
+
+
+class Outputs(NamedTuple):
+    """What a solve keeps."""
+
+    policy: np.ndarray  # [restart is better, advance is better; as many as are kept][block]
+    policy_layout: Layout
+    splits_ties: Flag
+    keeps_policy: bool  # or only the decisions that go with the values
+    values: np.ndarray  # [Q_advance, Q_restart][block x 8]
+    values_layout: Layout
+    values_left: int  # values are kept for the states with this many steps left
+    tolerance: Any  # actions whose values are relatively closer than this are tied
+
+
+class Recorder(NamedTuple):
+    """Where one clock's decisions and values go, and whether each is wanted.
+
+    Results lie in the same order as the rows in scratch, so adding an offset to a state's place in
+    scratch gives its place among the results.
+    """
+
+    decides: bool
+    policy_offset: int
+    shows_values: bool
+    values_offset: int
+    n_a: int
+    rows: np.ndarray
+    scale: Any
+
+
+@inlined
+def recorder_for(
+    plan: Plan,
+    terms: Terms,
+    outputs: Outputs,
+    rows: np.ndarray,
+    cells: CellRow,
+    clock: int,
+    keeps: tuple[bool, bool],
+    first_row: int,
+) -> Recorder:
+    n_a, n_b, s_b = cells.n_a, cells.n_b, cells.s_b
+    policy = first_place(plan, outputs.policy_layout, n_a, n_b, s_b, clock) - first_row
+    values = first_place(plan, outputs.values_layout, n_a, n_b, s_b, clock) - first_row
+    return Recorder(keeps[0], policy, keeps[1], values, n_a, rows, terms.scale)
+
+
+@inlined
+def record(
+    outputs: Outputs,
+    recorder: Recorder,
+    own: int,
+    s: int,
+    q: tuple[Lanes, Lanes],
+    may_restart: bool,
+) -> None:
+    """Write the decisions and the values of eight states, as far as they are wanted."""
+    advance, restart = q
+    if recorder.decides:
+        # Eight decisions make one byte. Unsigned, the division compiles to a shift.
+        block = np.uintp(recorder.policy_offset + own) // np.uintp(LANES)
+        # A bit for each lane that holds a real state, and not padding past s_a = n_a.
+        counted = 255 >> max(s + LANES - 1 - recorder.n_a, 0) if may_restart else 0
+        # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
+        margin = outputs.tolerance * abs(restart)
+        outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
+        if outputs.splits_ties is not None:
+            outputs.policy[1, block] = exceeds(advance, restart + margin) & counted
+    if recorder.shows_values:
+        unit, place = load_term(recorder.rows, UNIT, s), recorder.values_offset + own
+        store(outputs.values, (0, place), advance / recorder.scale * unit)
+        store(outputs.values, (1, place), restart / recorder.scale * unit)
