@@ -1,4 +1,5 @@
-"""Signaling games."""
+"""Signaling games: their equilibria, what learners achieve in them, and the mean field of learning.
+"""
 
 from analysis.dynamics.basins import Basins
 from analysis.dynamics.field import MeanField, mean_field

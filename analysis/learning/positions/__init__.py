@@ -1,0 +1,1 @@
+"""Positions, which are both players' weights at one moment: storing, updating and counting them."""
