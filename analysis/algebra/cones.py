@@ -1,7 +1,11 @@
-"""Polyhedral cones in integer arithmetic, which decides every question of existence.
+"""Deciding exactly whether linear equations and inequalities have a solution.
 
-A linear program would answer one question at a time, in floats. The generators of a cone answer
-it for every prior at once, exactly, and give the conditions on a symbolic one.
+The solutions of such a system without constant terms form a *polyhedral cone*. A *form* is a linear
+function, given by its coefficients, and a *cut* keeps the part of a cone where a form is at least
+0. All arithmetic is in integers.
+
+A linear program would answer one question at a time, in floats. The generators of a cone answer it
+for every prior at once, and so also give the conditions on a symbolic prior.
 """
 
 import math
@@ -22,8 +26,8 @@ def dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
     return sum(map(mul, left, right))
 
 
-def whole_multiple(numbers: Sequence[Fraction]) -> Vector:
-    """The smallest integers in the same proportion."""
+def primitive_vector(numbers: Sequence[Fraction]) -> Vector:
+    """The smallest integers that are in the same proportion as `numbers`."""
     scale = math.lcm(*(x.denominator for x in numbers))
     return _reduced([x.numerator * (scale // x.denominator) for x in numbers])
 
@@ -34,12 +38,19 @@ def _reduced(vector: list[int]) -> Vector:
 
 
 def _cancel(u: Vector, at_u: int, v: Vector, at_v: int) -> Vector:
-    """Add a multiple of `u` to `v` so that a form vanishes; it is `at_u` > 0 and `at_v`."""
+    """Combine `u` and `v` so that a form is 0 on the result.
+
+    The form has the value `at_u`, which is positive, on `u`, and `at_v` on `v`.
+    """
     return _reduced([at_u * y - at_v * x for x, y in zip(u, v, strict=True)]) if at_v else v
 
 
 class Cone(NamedTuple):
-    """Any multiples of `lines` plus positive multiples of `rays`: the double description method."""
+    """All sums of any multiples of the `lines` and nonnegative multiples of the `rays`.
+
+    `cut` updates these generators by the double description method: it keeps the rays on the
+    allowed side, and adds one where each edge crosses the boundary.
+    """
 
     lines: tuple[Vector, ...]
     rays: tuple[Vector, ...] = ()
@@ -55,6 +66,8 @@ class Cone(NamedTuple):
         values = [dot(form, ray) for ray in self.rays]
         on_lines = [dot(form, line) for line in self.lines]
         bit = 1 << self.cuts
+        # A line crosses the boundary. Half of it remains as a ray, and the other generators slide
+        # along it onto the boundary.
         if any(on_lines):
             # Taking the first keeps the lines in echelon form, by their last nonzero entries.
             first = next(i for i, value in enumerate(on_lines) if value)
@@ -82,6 +95,7 @@ class Cone(NamedTuple):
         return Cone(self.lines, tuple(kept.values()), tuple(kept), self.cuts + 1)
 
     def _adjacent(self, i: int, j: int) -> bool:
+        """Whether rays i and j span an edge: no third ray lies on every boundary that both do."""
         first, second = self.slacks[i], self.slacks[j]
         face = first | second
         return not any(s | face == face and s != first and s != second for s in self.slacks)
@@ -98,14 +112,16 @@ class Cone(NamedTuple):
         )
 
     def vanishes(self, form: Vector) -> bool:
+        """Whether `form` is 0 on the whole cone."""
         return not any(dot(form, generator) for generator in self.rays + self.lines)
 
 
 @lru_cache(maxsize=2**14)
 def solvability(columns: tuple[Vector, ...]) -> Cone:
-    """When a target is a positive combination of `columns`, whose entries are 0 and 1.
+    """The tests of whether a target is a positive combination of `columns` of 0 and 1.
 
-    It is one exactly if each of the lines gives 0 on it and each of the rays gives more.
+    This is the dual of the cone that the columns span. A target passes exactly if its dot product
+    is 0 with each line and positive with each ray.
     """
     earlier = solvability(columns[:-1]) if columns[1:] else Cone.whole_space(len(columns[0]))
     return earlier.cut(columns[-1])

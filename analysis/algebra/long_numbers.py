@@ -1,10 +1,10 @@
-"""Exact results too long to print. Importing this module imports SymPy."""
+"""SymPy fractions that are too long to print in full. Importing this module imports SymPy."""
 
 from typing import Any
 
 import sympy
 
-from analysis.entries import Exact
+from analysis.algebra.entries import Exact
 
 _LONGEST_PRINTED = 10**4000  # Python refuses to print integers of over 4,300 digits
 
@@ -24,6 +24,7 @@ class LongRational(sympy.Rational):  # type: ignore[misc]
 
 
 def to_sympy(value: Exact) -> Any:
+    """`value` as a SymPy object that is safe to print."""
     result = sympy.sympify(value)
     is_long = result.is_Rational and result.q > _LONGEST_PRINTED
     return LongRational(result.p, result.q) if is_long else result

@@ -1,4 +1,4 @@
-"""Results whose Fractions are too long for Python to print."""
+"""Results that print their Fractions in full, even past Python's limit of 4,300 digits."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,7 +11,7 @@ from exactlearn_core.results import Result
 
 
 def in_digits(value: Any) -> Any:
-    """Fractions as text, alone or in an array. Python's `str` refuses more than 4,300 digits."""
+    """A Fraction, or an array of them, as text. FLINT writes the digits, as it has no limit."""
     if isinstance(value, np.ndarray) and value.dtype == object:
         return np.array([in_digits(item) for item in value], object)
     return str(to_flint(value)) if isinstance(value, Fraction) else value

@@ -1,7 +1,10 @@
-"""Sets of values of symbols, given by inequalities. Importing this module imports SymPy.
+"""Sets of values of symbols, such as the priors at which an equilibrium exists.
 
-Formulas are treated as linear in their terms: in ``p*q - p``, the terms are ``p*q`` and ``p``.
-That is exact for linear formulas. For others, a region may be empty without being found so.
+A `Region` knows whether it is empty, and writes itself as a short SymPy condition. Importing this
+module imports SymPy.
+
+Formulas are treated as linear in their terms: in ``p*q - p``, the terms are ``p*q`` and ``p``. That
+is exact for linear formulas. For others, a region may be empty without being found so.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +16,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from analysis.nash.cones import Cone, Vector, whole_multiple
+from analysis.algebra.cones import Cone, Vector, primitive_vector
 
 Coefficients: TypeAlias = tuple[Fraction, ...]
 
@@ -62,7 +65,7 @@ class Region:
         return tuple(found.get(term, Fraction(0)) for term in self.terms)
 
     def form(self, formula: Any) -> Vector:
-        return whole_multiple(self.coefficients(formula))
+        return primitive_vector(self.coefficients(formula))
 
     def where(
         self,
@@ -119,10 +122,11 @@ class Region:
             if not base.closure.vanishes(form):
                 base = base.where(zero=[form])
         bounds = {
-            (whole_multiple(_shortest(tuple(map(Fraction, form)), equations)), strict)
+            (primitive_vector(_shortest(tuple(map(Fraction, form)), equations)), strict)
             for strict, forms in ((True, self.positive), (False, self.weak))
             for form in forms
         }
+        # Drop each bound that the others imply, the least readable first.
         for bound in sorted(bounds, key=lambda bound: _length(bound[0]), reverse=True):
             form, strict = bound
             others = bounds - {bound}
@@ -149,13 +153,17 @@ def _natural_order(term: Any) -> tuple[int, str]:
 
 
 def _length(form: Sequence[Any]) -> tuple[Any, ...]:
-    """Prefer few terms, no constant beside symbols, plain coefficients, early symbols."""
+    """A sort key that puts the most readable form first.
+
+    It prefers few terms, then no constant beside symbols, small coefficients and early symbols.
+    """
     used = [i for i, x in enumerate(form) if x]
     size = sum(abs(x.numerator) + x.denominator for x in form)
     return len(used), bool(form[-1]) == (len(used) > 1), size, used, tuple(form)
 
 
 def _shortest(form: Coefficients, equations: tuple[Vector, ...]) -> Coefficients:
+    """The most readable of the forms that equal `form` wherever the equations hold."""
     forms = [form]
     for pivots in _echelon_forms(equations, len(form)):
         reduced = form
@@ -167,12 +175,12 @@ def _shortest(form: Coefficients, equations: tuple[Vector, ...]) -> Coefficients
 
 def _sparse_combinations(equations: tuple[Vector, ...], size: int) -> Iterator[Vector]:
     for pivots in _echelon_forms(equations, size):
-        yield from map(whole_multiple, pivots.values())
+        yield from map(primitive_vector, pivots.values())
 
 
 @lru_cache(maxsize=2**12)
 def _echelon_forms(equations: tuple[Vector, ...], size: int) -> list[dict[int, Coefficients]]:
-    """The equations solved for one set of terms after another."""
+    """Several reduced forms of the equations, each solved for a different set of terms."""
     first = _solved_for(equations, range(size - 1, -1, -1))
     choices = islice(combinations(range(size), len(first)), _MOST_FORMS_TRIED)
     others = (_solved_for(equations, choice) for choice in choices)
@@ -180,6 +188,7 @@ def _echelon_forms(equations: tuple[Vector, ...], size: int) -> list[dict[int, C
 
 
 def _solved_for(equations: tuple[Vector, ...], order: Iterable[int]) -> dict[int, Coefficients]:
+    """Gauss-Jordan elimination with pivots in the columns `order`. It returns each pivot's row."""
     rows = [tuple(map(Fraction, equation)) for equation in equations]
     pivots: dict[int, Coefficients] = {}
     for index in order:
@@ -221,5 +230,5 @@ def relation_of(formula: Any, sign: str) -> Any:
     """`relation` for a formula that has a symbol."""
     terms = _terms(formula)
     order = sorted(terms, key=_natural_order)
-    whole = whole_multiple([terms[term] for term in order])
+    whole = primitive_vector([terms[term] for term in order])
     return relation(tuple(zip(order, whole, strict=True)), sign)

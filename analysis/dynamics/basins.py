@@ -1,4 +1,4 @@
-"""Where random starts of the mean field end."""
+"""Estimating how often the mean field ends in each kind of equilibrium, from random starts."""
 
 import math
 from collections import Counter
@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from analysis.dynamics.paths import MOST_MEMORY_SPANS, require_followable, trace
-from analysis.game import SignalingGame
+from analysis.dynamics.paths import MOST_MEMORY_SPANS, integrate_paths, require_followable
+from analysis.games.game import SignalingGame
 from analysis.nash.kinds import Kind
 from analysis.nash.nearest import nearest_equilibrium
-from analysis.rule import RothErev, require_numbers
+from analysis.rules.roth_erev import RothErev, require_numbers
 from exactlearn_core.results import Result
 from exactlearn_core.seeds import generator_from
 
@@ -43,7 +43,11 @@ class Basins(Result):
 
 
 def rounds_to_rest(game: SignalingGame, rule: RothErev) -> int:
-    """Without forgetting, paths near their ends as a power of time, and with it exponentially."""
+    """Enough rounds for nearly every path to come to rest.
+
+    Without forgetting, a path nears its end only as a power of time, so that takes very long. With
+    forgetting it does so exponentially, at a pace set by the rarest state.
+    """
     require_numbers(game, rule, "a path of the mean field")
     if rule.discount == 1:
         return _ROUNDS_WITHOUT_FORGETTING
@@ -60,7 +64,7 @@ def sample_basins(
         generator.dirichlet(np.ones(w.shape[1]), (starts, len(w))) * w.sum(axis=1, keepdims=True)
         for w in rule.float_weights(game)
     )
-    ends = trace(game, rule, (sender, receiver), [rounds], _TOLERANCE)
+    ends = integrate_paths(game, rule, (sender, receiver), [rounds], _TOLERANCE)
     nearest = (
         nearest_equilibrium(game, *end) for end in zip(ends.sender, ends.receiver, strict=True)
     )

@@ -1,7 +1,8 @@
-"""The drift of the Roth-Erev rule, written once for floats and for formulas.
+"""The *drift* of the Roth-Erev rule: the expected change of each weight in one round.
 
-Arrays have an axis for the state and one for the signal, so the receiver's are transposed. A last
-axis holds independent pairs of players.
+It is written once, for floats and for formulas. Both players' arrays have an axis for the state and
+then one for the signal, so the receiver's are transposed. A last axis holds independent pairs of
+players.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,10 @@ SENDER_ROWS, RECEIVER_ROWS = 1, 0  # the axes that a row runs along
 
 
 class LogRows(NamedTuple):
-    """One player's weights as logarithms, which a weight that dies away cannot underflow."""
+    """The logarithms of one player's probabilities, and of its rows' total weights.
+
+    A weight that dies away would underflow, but its logarithm does not.
+    """
 
     probabilities: Any
     totals: Any
@@ -39,6 +43,7 @@ def growth(
 
 
 def log_rows(log_weights: np.ndarray, axis: int) -> LogRows:
+    """Split log-weights into probabilities and totals, for rows that run along `axis`."""
     # SciPy's logsumexp takes several times as long as the whole drift.
     largest = log_weights.max(axis=axis, keepdims=True)
     scaled = log_weights - largest

@@ -1,11 +1,14 @@
-"""Exact eigenvalues of the Jacobian at a rest point. They are real."""
+"""The exact eigenvalues of the Jacobian at a rest point, which say whether paths leave it.
+
+They are real, and are found by factoring the characteristic polynomial.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import sympy
 
-from analysis.formulas import Formulas
+from analysis.algebra.rational_functions import FormulaConverter
 
 _Z = sympy.Dummy("z")
 
@@ -24,10 +27,14 @@ class Root(sympy.Function):  # type: ignore[misc]
 
 
 def eigenvalues(jacobian: Any) -> list[Any]:
-    """Square roots where they suffice. The general formulas for cubics would fill pages."""
+    """The eigenvalues with their multiplicities, written with square roots where those suffice.
+
+    Others are given as a `Root`, since the general formulas for cubics would fill pages.
+    """
+    # Min and Max are not polynomials, so each is replaced by a symbol meanwhile.
     hidden = {part: sympy.Dummy() for part in jacobian.atoms(sympy.Min, sympy.Max)}
     plain = jacobian.xreplace(hidden)
-    matrix, formulas = plain.to_DM(), Formulas([_Z, *plain])
+    matrix, formulas = plain.to_DM(), FormulaConverter([_Z, *plain])
     values = []
     for block, repeats in matrix.charpoly_factor_blocks():
         polynomial = formulas.ratio(0)
@@ -47,6 +54,7 @@ def _roots(coefficients: list[Any], tidy: Callable[[Any], Any]) -> list[Any]:
             return []
         case [a, b]:
             return [tidy(-b / a)]
+        # With only even powers, solve for the square of the root.
         case _ if not any(coefficients[1::2]):
             squares = _roots(coefficients[::2], tidy)
             return [sign * sympy.sqrt(x) for x in squares for sign in (1, -1)]

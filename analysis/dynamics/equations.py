@@ -1,14 +1,14 @@
-"""The drift as SymPy formulas."""
+"""The mean field's equations and their Jacobian, as formulas. Importing this imports SymPy."""
 
 from typing import Any
 
 import numpy as np
 import sympy
 
+from analysis.algebra.entries import Exact
+from analysis.algebra.rational_functions import FormulaConverter
 from analysis.dynamics.drift import RECEIVER_ROWS, SENDER_ROWS, LogRows, growth
-from analysis.entries import Exact
-from analysis.formulas import Formulas
-from analysis.game import SignalingGame
+from analysis.games.game import SignalingGame
 from exactlearn_core.errors import TooLargeError
 
 MOST_CELLS_IN_EQUATIONS = 32 * 32
@@ -60,7 +60,10 @@ def weight_drift(game: SignalingGame, discount: Exact, weights: Pair) -> Pair:
 
 
 def replicator_drift(game: SignalingGame, probabilities: Pair) -> Pair:
-    """The drift of the probabilities where each row's weights sum to 1. Losses cancel in it."""
+    """The drift of the probabilities if each row's weights sum to 1.
+
+    Forgetting shrinks a whole row alike, so the discount does not appear in it.
+    """
     arrays = _as_arrays(probabilities)
     sender, receiver = (LogRows(_log(shares), 0) for shares in arrays)
     growths = growth(_prior(game), 1, sender, receiver, _exp)
@@ -91,6 +94,7 @@ def free_entries(pair: Pair) -> list[Any]:
 
 
 def replicator_jacobian(game: SignalingGame, probabilities: Pair) -> Any:
+    """The derivatives of `replicator_drift` in the `free_entries`."""
     require_cells(game, "derivatives", MOST_CELLS_IN_A_JACOBIAN)
     rows = [row for matrix in probabilities for row in matrix.tolist()]
     last = {row[-1]: sympy.S.One - sum(row[:-1]) for row in rows}
@@ -101,7 +105,7 @@ def replicator_jacobian(game: SignalingGame, probabilities: Pair) -> Any:
     )
     if game.states * game.signals > _MOST_CELLS_FACTORED:
         return matrix
-    return matrix.applyfunc(Formulas([*game.prior, *coordinates]).factored)
+    return matrix.applyfunc(FormulaConverter([*game.prior, *coordinates]).factored)
 
 
 def to_latex(equations: list[Any]) -> str:

@@ -1,20 +1,15 @@
-"""The mean field of a game and a rule."""
+"""`mean_field`: the object through which users get the equations, rest points and paths."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from analysis.curves.rounds import MOST_ROUNDS, curve_rounds
 from analysis.dynamics.basins import Basins, rounds_to_rest, sample_basins
-from analysis.dynamics.paths import (
-    MeanFieldPath,
-    perturb,
-    require_followable,
-    trace,
-)
-from analysis.game import SignalingGame
-from analysis.learning.rounds import MOST_ROUNDS, curve_rounds
-from analysis.rule import RothErev, require_game_and_rule
-from analysis.weights import probabilities, read_pair
+from analysis.dynamics.paths import MeanFieldPath, integrate_paths, perturb, require_followable
+from analysis.games.game import SignalingGame
+from analysis.games.weights import probabilities, read_pair
+from analysis.rules.roth_erev import RothErev, require_game_and_rule
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.numbers import number_between, whole_number
 
@@ -116,7 +111,7 @@ class MeanField:
         from analysis.dynamics.rest import rest_sets
 
         try:
-            return rest_sets(self)
+            return rest_sets(self.game, self.jacobian)
         except TooLargeError:
             raise TooLargeError(
                 f"{self.game.states:,} states and {self.game.signals:,} signals have too many rest "
@@ -157,7 +152,9 @@ class MeanField:
         if perturbed := sender is None and receiver is None and not self.rule.has_matrices:
             sender = perturb(usual[0])
         pair = usual[0] if sender is None else sender, usual[1] if receiver is None else receiver
-        return trace(self.game, self.rule, pair, curve_rounds(rounds, at, 100), allowed, perturbed)
+        return integrate_paths(
+            self.game, self.rule, pair, curve_rounds(rounds, at, 100), allowed, perturbed
+        )
 
     def basins(self, starts: int = 1000, *, rounds: int | None = None, rng: Any = None) -> Basins:
         """The share of random starts that ends in each kind of equilibrium.
@@ -176,9 +173,13 @@ class MeanField:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the phase portrait of a game with 2 states and 2 signals."""
+        from analysis.curves.axes import title_for
         from analysis.dynamics.plots import plot_portrait
+        from analysis.dynamics.portrait import portrait_paths
 
-        return plot_portrait(self, ax)
+        return plot_portrait(
+            *portrait_paths(self.game, self.rule), title_for(self.game, self.rule), ax
+        )
 
     def to_latex(self) -> str:
         """The `equations`, for math mode with ``amsmath``."""

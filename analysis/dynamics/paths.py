@@ -1,4 +1,4 @@
-"""Paths of the mean field, from one start or many."""
+"""Paths of the mean field: where the weights go from one start, or from many at once."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.game import SignalingGame
-from analysis.learning.rounds import round_array
-from analysis.rule import RothErev, require_numbers
-from analysis.weights import Floats, read_stacks
+from analysis.curves.rounds import round_array
+from analysis.games.game import SignalingGame
+from analysis.games.weights import Floats, read_stacks
+from analysis.rules.roth_erev import RothErev, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.progress import progress
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_CELLS = 128 * 128
 MOST_CELLS_OVER_STARTS = 10**7
+# A limit on rounds x (1 - discount). Past it, rounding errors would steer the path.
 MOST_MEMORY_SPANS = 10**8
 
 _PERTURBATION = 0.1
@@ -66,12 +67,17 @@ class MeanFieldPath(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the success rate along each path and, for a single one, the probabilities."""
+        from analysis.curves.axes import title_for
         from analysis.dynamics.plots import plot_paths
 
-        return plot_paths(self, ax)
+        curve = self.curve
+        players = curve.sender_probabilities, curve.receiver_probabilities
+        title = title_for(self.game, self.rule) + (", perturbed start" if self.perturbed else "")
+        return plot_paths(curve.rounds, curve.success_rate, *players, title, ax)
 
 
 def require_followable(game: SignalingGame, rule: RothErev, rounds: int, starts: int) -> None:
+    """Refuse symbols, and paths that are too large, too many or too long."""
     require_numbers(game, rule, "a path of the mean field")
     cells = game.states * game.signals
     if cells > MOST_CELLS:
@@ -91,14 +97,14 @@ def require_followable(game: SignalingGame, rule: RothErev, rounds: int, starts:
 
 
 def perturb(sender: Floats) -> Floats:
-    """Give each state a slight liking for a signal of its own; no two equally."""
+    """Break the symmetry of equal weights: each state favours one signal, by a different amount."""
     states, signals = sender.shape
     t, raised = np.arange(states), sender.copy()
     raised[t, t % signals] *= 1 + _PERTURBATION * (t + 1) / states
     return raised
 
 
-def trace(
+def integrate_paths(
     game: SignalingGame,
     rule: RothErev,
     pair: tuple[Any, Any],

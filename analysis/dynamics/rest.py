@@ -1,30 +1,29 @@
-"""The rest points of the replicator equations, in sets. Importing this module imports SymPy.
+"""The rest points of the mean field: the strategies at which the probabilities stop changing.
 
-A row is at rest if all the options that it uses earn the same. On the links, that is what an
-equilibrium asks; but a state or signal without links earns 0 and may do anything that makes no
-link, even where it could earn more. So there is a set for each pattern of links that could be a
-family's, and one for no links at all.
+A row is at rest if all the options that it uses earn the same. For states and signals with links
+(see `analysis.nash.lewis.links`), that is what an equilibrium asks. One without links earns 0, and
+may do anything that makes no link, even where it could earn more. So rest points come in sets: one
+for each pattern of links, and one for no links at all. Importing this module imports SymPy.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 
+from analysis.algebra.cones import solvability
+from analysis.dynamics.eigenvalues import eigenvalues
 from analysis.dynamics.equations import Pair
-from analysis.dynamics.spectrum import eigenvalues
-from analysis.game import SignalingGame
-from analysis.nash.conditions import SymbolicPrior
-from analysis.nash.cones import solvability
-from analysis.nash.enumeration import equilibria, patterns_of
-from analysis.nash.families import Family
-from analysis.nash.links import Links, blocks, describe, rate_of, unlinked_states
-from analysis.nash.members import example, members
+from analysis.games.game import SignalingGame
+from analysis.nash.lewis.blocks import blocks, rate_of
+from analysis.nash.lewis.conditions import SymbolicPrior
+from analysis.nash.lewis.enumeration import equilibria, patterns_of
+from analysis.nash.lewis.families import Family
+from analysis.nash.lewis.links import Links, meanings_text, unlinked_states
+from analysis.nash.lewis.members import example, members
 from exactlearn_core.results import to_json_value
-
-if TYPE_CHECKING:
-    from analysis.dynamics.field import MeanField
 
 _MOST_LINKS_IN_A_FORMULA = 6
 
@@ -50,16 +49,17 @@ class RestSet:
     #: The number of labelled copies.
     copies: int
     _links: Links
-    _field: "MeanField" = field(repr=False)
+    _game: SignalingGame
+    _jacobian_at: Callable[[Any, Any], Any]  # from a sender and a receiver
 
     @property
     def meanings(self) -> str:
         """The states linked to each signal, such as ``"0 | 1,2 | -"``."""
-        return describe(self._links)
+        return meanings_text(self._links)
 
     @cached_property
     def _points(self) -> _Points:
-        return _general_point(self._field.game, self._links)
+        return _general_point(self._game, self._links)
 
     @property
     def sender(self) -> Any:
@@ -84,7 +84,7 @@ class RestSet:
     @cached_property
     def example(self) -> Pair:
         """The sender and the receiver of one point; an equilibrium, if the set has any."""
-        game = self._field.game
+        game = self._game
         if any(self._links):
             sender, receiver = example(self._links, game.prior)
         else:
@@ -100,7 +100,7 @@ class RestSet:
 
         None where they would be formulas in several symbols for over 6 connected links.
         """
-        game, jacobian = self._field.game, self._field.jacobian(*self.example)
+        game, jacobian = self._game, self._jacobian_at(*self.example)
         if not game.is_symbolic:
             return sorted(eigenvalues(jacobian), key=float, reverse=True)
         if ties := self.condition.atoms(sympy.Eq):  # off them, the example is not at rest
@@ -118,7 +118,7 @@ class RestSet:
         Where an option's probability is 0, its rate is an eigenvalue; elsewhere it is 0. A point
         is an equilibrium exactly if no rate is positive.
         """
-        prior = sympy.diag(*self._field.game.prior)
+        prior = sympy.diag(*self._game.prior)
         payoffs = prior * self.receiver.T, (prior * self.sender).T
         sender, receiver = (
             sympy.ImmutableMatrix(
@@ -151,8 +151,8 @@ class RestSet:
         return f"RestSet(success_rate={self.success_rate}, meanings='{self.meanings}'{condition})"
 
 
-def rest_sets(mean_field: "MeanField") -> list[RestSet]:
-    game = mean_field.game
+def rest_sets(game: SignalingGame, jacobian_at: Callable[[Any, Any], Any]) -> list[RestSet]:
+    """Every set of rest points. `jacobian_at` gives the Jacobian at a sender and a receiver."""
     families: dict[str, list[Family]] = {}
     for family in equilibria(game):
         families.setdefault(family.meanings, []).append(family)
@@ -163,10 +163,12 @@ def rest_sets(mean_field: "MeanField") -> list[RestSet]:
         if prior:
             condition, rate = _existence(prior, links)
         if condition is not sympy.false:
-            inside = tuple(families.get(describe(links), ()))
-            sets.append(RestSet(rate, condition, inside, copies, links, mean_field))
+            inside = tuple(families.get(meanings_text(links), ()))
+            sets.append(RestSet(rate, condition, inside, copies, links, game, jacobian_at))
     if game.signals > 1:
-        sets.append(RestSet(0 * game.prior[0], sympy.true, (), 1, (0,) * game.signals, mean_field))
+        sets.append(
+            RestSet(0 * game.prior[0], sympy.true, (), 1, (0,) * game.signals, game, jacobian_at)
+        )
     places = {meanings: place for place, meanings in enumerate(families)}
     sets.sort(key=lambda rest: places.get(rest.meanings, len(places)))
     return sorted(sets, key=lambda x: x.condition.has(sympy.Eq) if prior else -x.success_rate)
@@ -188,6 +190,7 @@ def _existence(prior: SymbolicPrior, links: Links) -> tuple[Any, Any]:
 
 
 def _general_point(game: SignalingGame, links: Links) -> _Points:
+    """The matrices, in parameters, that describe all rest points with these links."""
     idle_states = unlinked_states(links, game.states)
     used = [s for s, column in enumerate(links) if column]
     idle_signals = [s for s, column in enumerate(links) if not column]
@@ -198,7 +201,7 @@ def _general_point(game: SignalingGame, links: Links) -> _Points:
     parameters: list[Any] = []
     constraints: list[Any] = []
     if used:  # the linked rows are as in a family; the others are replaced below
-        linked = members(tuple(links[s] for s in used), game.prior, crowding=idle_states)
+        linked = members(tuple(links[s] for s in used), game.prior, binding_states=idle_states)
         parameters, constraints = list(linked.parameters), list(linked.constraints)
         for j, s in enumerate(used):
             sender[:, s] = [row[j] for row in linked.sender]

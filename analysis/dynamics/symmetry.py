@@ -1,20 +1,24 @@
-"""Which weights the drift keeps equal for ever.
+"""Finding the weights that a symmetry of the start keeps equal for ever.
 
-Symmetric paths are unstable, so rounding alone would soon break a symmetry that the equations
-never break. Integrating one weight for each class of equal ones rules that out.
+Symmetric paths are unstable, so rounding alone would soon break a symmetry that the equations never
+break. Integrating one weight for each class of equal ones rules that out.
 """
 
 from typing import Any
 
 import numpy as np
 
-from analysis.weights import Floats
+from analysis.games.weights import Floats
 
 
 def representatives(prior: Floats, log_weights: Floats) -> Any:
-    """For each flat index of `log_weights` (player, state, signal, start), that of an equal one."""
+    """For each weight, the flat index of the weight that stands for its class.
+
+    `log_weights` has the axes (player, state, signal, start).
+    """
     chosen = np.arange(log_weights.size).reshape(log_weights.shape)
     ranked = np.sort(log_weights[0].reshape(-1, log_weights.shape[-1]), axis=0)
+    # Only a start with two equal weights can have a symmetry.
     for start in np.flatnonzero((ranked[1:] == ranked[:-1]).any(axis=0)):
         classes = _classes_of_cells(prior, log_weights[..., start])
         first = np.unique(classes, return_index=True)[1]

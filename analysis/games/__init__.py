@@ -1,2 +1,1 @@
-"""Signaling games, the players' strategies in them, and the success rate of a pair of strategies.
-"""
+"""Signaling games, the players' strategies, and the success rate of a pair of strategies."""

@@ -1,4 +1,4 @@
-"""Gambit's file format for games in extensive form."""
+"""Writing a game in Gambit's extensive-form format (.efg), so that Gambit can solve it too."""
 
 from collections.abc import Sequence
 from fractions import Fraction

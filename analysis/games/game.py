@@ -1,4 +1,4 @@
-"""The Lewis signaling game."""
+"""The Lewis signaling game: its size, its prior, and the success rates that follow from them."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.entries import Exact, is_symbolic
-from analysis.gambit import extensive_form
-from analysis.priors import read_prior
+from analysis.algebra.entries import Exact, is_symbolic
+from analysis.games.gambit import extensive_form
+from analysis.games.priors import read_prior
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.files import StrPath, atomic_write
 from exactlearn_core.numbers import is_row, whole_number
@@ -110,8 +110,10 @@ class SignalingGame:
         return self.best_success_rate - loss / 2
 
     def _least_loss(self) -> Exact:
-        # A pure equilibrium serves a likeliest state and any others. The next best one
-        # drops one of those others, or swaps it for a less likely state.
+        """How far the second-best pure equilibrium's success rate lies below the best."""
+        # A pure equilibrium succeeds in a likeliest state and in any set of others, which it is
+        # said to serve. The second best drops one of those others, or swaps it for a less likely
+        # state.
         ranked = sorted(self.prior, reverse=True)
         served, others = ranked[1 : self.signals], [*ranked[self.signals :], 0]
         last, first = served[-1], others[0]
@@ -132,6 +134,7 @@ class SignalingGame:
         return best - sympy.Max(*lower, evaluate=False)
 
     def _served_sets(self, size: int) -> list[tuple[Exact, ...]]:
+        """The probabilities of each set of `size` states."""
         if self.states > _MOST_STATES_IN_A_FORMULA:
             raise TooLargeError(
                 "with fewer signals than states, the best success rate is given as a formula for "

@@ -1,4 +1,4 @@
-"""Reading a prior exactly."""
+"""Reading a prior, the probabilities of a game's states, exactly as the user meant it."""
 
 import re
 from collections.abc import Iterable
@@ -7,15 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from analysis.entries import (
-    Exact,
-    as_items,
-    is_rounded,
-    is_symbolic,
-    read_entry,
-    require_expandable,
-    undo_rounding,
-)
+from analysis.algebra.entries import Exact, as_items, is_symbolic, read_entry
+from analysis.algebra.parsing import require_expandable
+from analysis.algebra.rounding import is_rounded, undo_rounding
 from exactlearn_core.errors import InputError
 
 _ROUNDING_OF_A_SUM = Fraction(1, 10**6)
@@ -46,7 +40,7 @@ def _split(text: str) -> list[str]:
     """The entries of "1,1,8", "[1, 1, 8]", "1 1 8", "1;1;8" or "1:1:8"."""
     if inner := _IN_BRACKETS.fullmatch(text.strip()):
         text = inner[1] or inner[2] or ""
-    # Only one kind separates, so that "1,5;2,5" is not taken for four entries.
+    # Split at one kind of mark only, so that "1,5;2,5" is not taken for four entries.
     return text.split(next((mark for mark in ";:," if mark in text), None))
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.entries import Exact
-from analysis.game import SignalingGame
-from analysis.weights import (
+from analysis.algebra.entries import Exact
+from analysis.games.game import SignalingGame
+from analysis.games.weights import (
     Floats,
     Matrix,
     float_probabilities,
@@ -37,7 +37,7 @@ def success_rate(game: SignalingGame, sender: Any, receiver: Any) -> Any:
     >>> success_rate(SignalingGame(prior="p1, p2, p3"), sender, receiver)
     p1/2 + 1/2
     """
-    from analysis.long_numbers import to_sympy
+    from analysis.algebra.long_numbers import to_sympy
 
     sigma, rho = map(probabilities, read_pair(game, sender, receiver))
     return to_sympy(exact_rate(game, sigma, rho))

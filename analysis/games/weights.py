@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.entries import Exact, as_items, is_symbolic, read_entry, undo_rounding
-from analysis.game import SignalingGame, require_game
+from analysis.algebra.entries import Exact, as_items, is_symbolic, read_entry
+from analysis.algebra.rounding import undo_rounding
+from analysis.games.game import SignalingGame, require_game
 from exactlearn_core.errors import InputError
 
 Matrix: TypeAlias = tuple[tuple[Exact, ...], ...]

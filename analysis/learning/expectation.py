@@ -1,4 +1,7 @@
-"""The expected course of learning, from the exact law of the weights."""
+"""`expected_learning`: the mean success rate of learners, its variance and the chance of failure.
+
+It prices the job by `layers` and, at discount 0, by the `chain`, and runs the cheaper one.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.game import SignalingGame
-from analysis.learning.chain_sizes import NO_CHAIN, chain_cost
-from analysis.learning.long_results import LongResult
-from analysis.learning.rounds import MOST_ROUNDS, curve_rounds, round_array
-from analysis.learning.sizes import WAY_ON, Arithmetic, arithmetic_for, plan_layers
-from analysis.rule import RothErev, require_game_and_rule
+from analysis.algebra.long_results import LongResult
+from analysis.curves.rounds import MOST_ROUNDS, curve_rounds, round_array
+from analysis.games.game import SignalingGame
+from analysis.learning.chain.costs import NO_CHAIN, chain_cost
+from analysis.learning.layers.costs import Arithmetic, arithmetic_for, plan_layers
+from analysis.learning.limits import ALTERNATIVES
+from analysis.rules.roth_erev import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import whole_number
@@ -20,7 +24,8 @@ from exactlearn_core.workers import count_workers
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SECONDS_TO_LOAD_KERNELS = 1.0
+# A chain this cheap is solved before the kernels for layers would even have been loaded.
+_CHEAP_CHAIN = 1.3e9  # operations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,9 +62,14 @@ class ExpectedLearning(LongResult):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the expected success rate, its spread over runs, and the chance of failure."""
+        from analysis.curves.axes import title_for
         from analysis.learning.plots import plot_learning
 
-        return plot_learning(self, ax)
+        require_numbers(self.game, self.rule, "a plot")
+        curve = self.curve
+        columns = curve.rounds, curve.success_rate, curve.variance, curve.failure_probability
+        title = title_for(self.game, self.rule)
+        return plot_learning(np.array(columns, np.float64), float(self.threshold), title, ax)
 
 
 def expected_learning(
@@ -114,17 +124,17 @@ def expected_learning(
 def _curves(
     game: SignalingGame, rule: RothErev, shown: list[int], exact: bool, workers: int | None
 ) -> np.ndarray:
-    """By the chain or by layers, whichever fits and is quicker."""
+    """Three rows, with a column for each of `shown`: mean, variance and failure probability."""
     rounds = shown[-1]
     arithmetic = arithmetic_for(game, rule, rounds, exact)
     chain = NO_CHAIN
     if rule.discount == 0 and arithmetic is not Arithmetic.FORMULAS:
         chain = chain_cost(game, rule, exact)
-    chain_seconds = chain.seconds if rounds <= chain.most_rounds else math.inf
-    if chain_seconds > _SECONDS_TO_LOAD_KERNELS:
+    chain_operations = chain.operations if rounds <= chain.most_rounds else math.inf
+    if chain_operations > _CHEAP_CHAIN:
         plan = plan_layers(game, rule, rounds, exact)
-        if len(plan) > rounds and sum(layer.seconds for layer in plan) < chain_seconds:
-            from analysis.learning.layers import layered_curves
+        if len(plan) > rounds and sum(layer.operations for layer in plan) < chain_operations:
+            from analysis.learning.layers.forward import layered_curves
 
             exactly = arithmetic is not Arithmetic.FLOATS
             return layered_curves(game, rule, plan, exactly, count_workers(workers))[:, shown]
@@ -132,13 +142,13 @@ def _curves(
             fits = int(max(len(plan) - 1, chain.most_rounds))
             raise TooLargeError(_refusal(game, rule, rounds, fits, arithmetic, exact))
     if exact:
-        from analysis.learning.whole_steps import exact_chain_curves
+        from analysis.learning.chain.exact_law import exact_chain_curves
 
         return exact_chain_curves(game, rule, shown)
-    from analysis.learning.course import Course
+    from analysis.learning.chain.float_law import FloatLaw
 
-    course = Course(game, rule, chain.positions)
-    _, loss, square, failure, _, _ = np.array([course.at(n) for n in shown]).T
+    law = FloatLaw(game, rule, chain.positions)
+    _, loss, square, failure, _, _ = np.array([law.at(n) for n in shown]).T
     return np.array([1 - loss, np.maximum(square - loss * loss, 0), failure])
 
 
@@ -153,5 +163,5 @@ def _refusal(
     return (
         f"the exact law of {rounds:,} rounds with {game.states:,} states, {game.signals:,} signals "
         f"and discount {rule.discount} is too large in {arithmetic}: {', and '.join(remedies)}; "
-        f"for more, {WAY_ON}"
+        f"for more, {ALTERNATIVES}"
     )

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from analysis.entries import is_symbolic
-from analysis.game import SignalingGame
+from analysis.algebra.entries import is_symbolic
+from analysis.games.game import SignalingGame
+from analysis.games.success import exact_rate
+from analysis.games.weights import Matrix, probabilities, read_pair
 from analysis.nash.kinds import Kind, Stability
-from analysis.nash.replies import Choice, Deviation, Verdict, choices, judge_numbers
-from analysis.success import exact_rate
-from analysis.weights import Matrix, probabilities, read_pair
+from analysis.nash.replies import Choice, Deviation, NashTest, choices, judge_numbers
 from exactlearn_core.results import Result
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def classify(game: SignalingGame, sender: Any, receiver: Any) -> Classification:
     """
     import sympy
 
-    from analysis.long_numbers import to_sympy
+    from analysis.algebra.long_numbers import to_sympy
 
     weights = read_pair(game, sender, receiver)
     sigma, rho = map(probabilities, weights)
@@ -106,7 +106,7 @@ def is_equilibrium(game: SignalingGame, sigma: Matrix, rho: Matrix, given: Any) 
 
 def _judge(
     game: SignalingGame, weights: tuple[Matrix, Matrix], situations: list[Choice], given: Any
-) -> Verdict:
+) -> NashTest:
     entries = [weight for matrix in weights for row in matrix for weight in row]
     if not (game.is_symbolic or is_symbolic(entries)):
         return judge_numbers(situations)

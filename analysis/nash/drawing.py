@@ -1,16 +1,13 @@
-"""Pictures of strategies: columns of states, signals and actions, joined by arrows."""
+"""Drawing a pair of strategies as columns of states, signals and actions, joined by arrows."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from analysis.nash.typesetting import condition_text, latex, text
+from analysis.algebra.printing import condition_text, latex, text
 from exactlearn_core.plotting import BLUE, ORANGE, axes_or_new
-
-if TYPE_CHECKING:
-    from analysis.nash.families import Family
 
 Rows = Sequence[Sequence[Any]]
 
@@ -36,12 +33,11 @@ def caption(result: Any) -> str:
     return title if result.condition else f"{title}\nno equilibrium"
 
 
-def draw_family(family: "Family", ax: Axes | None) -> Axes:
-    return draw_pair(family.sender.tolist(), family.receiver.tolist(), caption(family), ax)
-
-
 def draw_pair(sigma: Rows, rho: Rows, title: str, ax: Axes | None) -> Axes:
-    """Links are solid and blue; what is played and never succeeds is dashed and orange."""
+    """Draw the sender's probabilities `sigma` and the receiver's `rho`.
+
+    Choices that can succeed are solid and blue. Those that never do are dashed and orange.
+    """
     states, signals = len(sigma), len(rho)
     ax = axes_or_new(ax, panel_size(states, signals))
     heights = [(count - 1) / 2 - np.arange(count) for count in (states, signals, states)]

@@ -1,4 +1,4 @@
-"""The words that describe an equilibrium."""
+"""The two ways in which equilibria are classed: by the worth of the signal, and by stability."""
 
 from enum import StrEnum
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.game import SignalingGame, require_game
-from analysis.nash.families import Family, family_with
-from analysis.nash.links import Links, mask_of
-from analysis.weights import Floats, float_probabilities, read_stacks
+from analysis.games.game import SignalingGame, require_game
+from analysis.games.weights import Floats, float_probabilities, read_stacks
+from analysis.nash.lewis.families import Family, family_with
+from analysis.nash.lewis.links import Links, mask_of
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.numbers import rational
 

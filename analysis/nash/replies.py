@@ -1,13 +1,17 @@
-"""Each player's best replies, and the deviation that shows a pair is no equilibrium."""
+"""Testing a pair of strategies for equilibrium, when all entries are numbers.
+
+A *best reply* is an option that earns most against the other player's strategy. A pair is a Nash
+equilibrium if only best replies are played. Otherwise a `Deviation` shows who can gain.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from analysis.entries import Exact
-from analysis.game import SignalingGame
-from analysis.nash.cones import dot
-from analysis.weights import Matrix
+from analysis.algebra.cones import dot
+from analysis.algebra.entries import Exact
+from analysis.games.game import SignalingGame
+from analysis.games.weights import Matrix
 from exactlearn_core.results import Result
 
 
@@ -29,7 +33,7 @@ class Deviation(Result):
             change = f"sending signal {self.choice} in state {self.situation}"
         else:
             change = f"taking action {self.choice} after signal {self.situation}"
-        from analysis.nash.typesetting import text
+        from analysis.algebra.printing import text
 
         return f"the {self.player} gains {text(self.gain)} by {change}"
 
@@ -51,7 +55,13 @@ class Choice(NamedTuple):
         return Deviation(self.player, self.situation, option, gain)
 
 
-class Verdict(NamedTuple):
+class NashTest(NamedTuple):
+    """The outcome of testing a pair.
+
+    `is_equilibrium` is None if it depends on symbols, and `condition` then says how. An equilibrium
+    has `best_replies`, a set for each `Choice`. Another pair has a `deviation`, if one was found.
+    """
+
     is_equilibrium: bool | None
     condition: Any
     best_replies: list[set[int]] | None = None
@@ -62,6 +72,7 @@ def choices(game: SignalingGame, sigma: Matrix, rho: Matrix) -> list[Choice]:
     """The sender's choice in each state, then the receiver's after each signal."""
     prior = game.prior
     return [
+        # `x and p * x` skips the product for the many entries that are 0.
         Choice("sender", t, sigma[t], [row[t] and p * row[t] for row in rho])
         for t, p in enumerate(prior)
     ] + [
@@ -72,7 +83,7 @@ def choices(game: SignalingGame, sigma: Matrix, rho: Matrix) -> list[Choice]:
     ]
 
 
-def judge_numbers(situations: Sequence[Choice]) -> Verdict:
+def judge_numbers(situations: Sequence[Choice]) -> NashTest:
     """The best replies, or the deviation that gains most."""
     best_replies, deviations = [], []
     for situation in situations:
@@ -82,5 +93,5 @@ def judge_numbers(situations: Sequence[Choice]) -> Verdict:
         if not situation.played <= best:
             deviations.append(situation.deviation(min(best)))
     if deviations:
-        return Verdict(False, False, deviation=max(deviations, key=lambda found: found.gain))
-    return Verdict(True, True, best_replies)
+        return NashTest(False, False, deviation=max(deviations, key=lambda found: found.gain))
+    return NashTest(True, True, best_replies)

@@ -1,4 +1,8 @@
-"""Best replies when the prior or the weights have symbols. Importing this module imports SymPy."""
+"""Testing a pair of strategies for equilibrium, when the prior or the weights have symbols.
+
+Each comparison of two payoffs becomes an inequality on the symbols, and the pair is an equilibrium
+in the region where all of them hold. Importing this module imports SymPy.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,16 +11,16 @@ from typing import Any
 
 import sympy
 
-from analysis.entries import Exact
-from analysis.game import SignalingGame
-from analysis.nash.regions import Region, negated
-from analysis.nash.replies import Choice, Deviation, Verdict
+from analysis.algebra.entries import Exact
+from analysis.algebra.regions import Region, negated
+from analysis.games.game import SignalingGame
+from analysis.nash.replies import Choice, Deviation, NashTest
 from exactlearn_core.errors import InputError
 
 
 def judge_formulas(
     game: SignalingGame, weights: Sequence[Exact], situations: Sequence[Choice], given: Any
-) -> Verdict:
+) -> NashTest:
     """Judge a pair over all values of the symbols that meet the condition `given`."""
     signs = _Signs(game, weights, given)
     # How far each option's payoff lies below that of an option that is played.
@@ -31,12 +35,12 @@ def judge_formulas(
         weak=(form for row in forms for form in row),
     )
     if region.is_empty:
-        return Verdict(False, False, deviation=_sure_deviation(signs, situations))
+        return NashTest(False, False, deviation=_sure_deviation(signs, situations))
     best = [{j for j, form in enumerate(row) if region.closure.vanishes(form)} for row in forms]
     if region.condition is sympy.true:
-        return Verdict(True, True, best)
+        return NashTest(True, True, best)
     linear = all(term.is_Atom for term in region.terms)
-    return Verdict(None, region.condition, best if linear else None)
+    return NashTest(None, region.condition, best if linear else None)
 
 
 def _sure_deviation(signs: "_Signs", situations: Sequence[Choice]) -> Deviation | None:
@@ -77,8 +81,9 @@ class _Signs:
         """The values allowed, as far as they bear on `formulas`."""
         known = [*self._positive, *self._zero, *self._weak]
         symbols = set().union(*(formula.free_symbols for formula in formulas or known))
-        # Independent symbols would only multiply the number of the region's corners.
         while (
+            # Take in only the symbols that share a known formula with these. Any others would
+            # multiply the number of the region's corners and decide nothing.
             more := {x for f in known if f.free_symbols & symbols for x in f.free_symbols} - symbols
         ):
             symbols |= more

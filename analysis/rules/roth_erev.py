@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from analysis.entries import Exact, is_symbolic, read_entry
-from analysis.game import SignalingGame, require_game
-from analysis.weights import Floats, Matrix, read_pair, read_weight, read_weights
+from analysis.algebra.entries import Exact, is_symbolic, read_entry
+from analysis.games.game import SignalingGame, require_game
+from analysis.games.weights import Floats, Matrix, read_pair, read_weight, read_weights
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational, whole_number
 from exactlearn_core.results import to_json_value

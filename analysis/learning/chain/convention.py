@@ -1,4 +1,4 @@
-"""How long Win-Stay/Lose-Randomize takes to reach a convention."""
+"""How long learners take to reach a convention at discount 0 (Win-Stay/Lose-Randomize)."""
 
 import math
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.game import SignalingGame
-from analysis.learning.chain_sizes import bits_a_round, chain_cost
-from analysis.learning.rounds import curve_rounds, round_array
-from analysis.rule import RothErev, require_game_and_rule, require_numbers
+from analysis.curves.rounds import curve_rounds, round_array
+from analysis.games.game import SignalingGame
+from analysis.learning.chain.costs import bits_per_round, chain_cost
+from analysis.rules.roth_erev import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.flags import true_or_false
 from exactlearn_core.numbers import rational, whole_number
@@ -21,9 +21,10 @@ from exactlearn_core.results import Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from analysis.learning.course import Course
+    from analysis.learning.chain.float_law import FloatLaw
 
-# Positions cubed times the bits of a row. FLINT's solver cannot be interrupted.
+# The limit on positions cubed times `bits_per_round`. It is low because FLINT's solver cannot be
+# interrupted.
 _MOST_EXACT_WORK = 6e9
 
 
@@ -46,7 +47,7 @@ class ConventionTime(Result):
     rule: RothErev
     mean: float
     standard_deviation: float
-    _course: "Course | None"
+    _law: "FloatLaw | None"
 
     @property
     def median(self) -> float:
@@ -55,7 +56,7 @@ class ConventionTime(Result):
     @property
     def curve(self) -> ConventionCurve:
         """The distribution function, up to the round by which 99.9% of runs have a convention."""
-        rounds = curve_rounds(int(self.quantile(0.999)) if self._course else 100, None, 100)
+        rounds = curve_rounds(int(self.quantile(0.999)) if self._law else 100, None, 100)
         return ConventionCurve(round_array(rounds), np.array([self.cdf(n) for n in rounds]))
 
     def _public_fields(self) -> dict[str, Any]:
@@ -64,42 +65,47 @@ class ConventionTime(Result):
     def cdf(self, rounds: int) -> float:
         """The chance that it takes at most `rounds` rounds."""
         rounds = whole_number("rounds", rounds, 0, 10**300)
-        return self._course.at(rounds).arrived if self._course else 0.0
+        return self._law.at(rounds).absorbed if self._law else 0.0
 
     def sf(self, rounds: int) -> float:
         """The chance that it takes more than `rounds` rounds."""
         rounds = whole_number("rounds", rounds, 0, 10**300)
-        return self._course.at(rounds).searching if self._course else 1.0
+        return self._law.at(rounds).survival if self._law else 1.0
 
     def pmf(self, rounds: int) -> float:
         """The chance that it takes exactly `rounds` rounds."""
         rounds = whole_number("rounds", rounds, 0, 10**300)
-        return self._course.at(rounds - 1).arriving if self._course and rounds else self.cdf(0)
+        return self._law.at(rounds - 1).absorbed_next if self._law and rounds else self.cdf(0)
 
     def quantile(self, probability: float) -> float:
         """The fewest rounds within which that share of runs has a convention: an int, or inf."""
         share = rational("probability", probability)
         if not 0 < share < 1:
             raise InputError(f"probability must be between 0 and 1, not {probability}")
-        if self._course is None:
+        if self._law is None:
             return math.inf
 
-        def enough(rounds: int) -> bool:  # the smaller side has the digits
+        # Compare whichever of the two tails is smaller, since floats hold it more accurately.
+        def enough(rounds: int) -> bool:
             return self.cdf(rounds) >= share if share < 0.5 else self.sf(rounds) <= 1 - share
 
         low, high = -1, 0
         while not enough(high):
             low, high = high, 2 * high + 1
-        while high - low > 1:  # `bisect` stops at 2**63
+        # The answer can exceed 2**63, which the standard library's `bisect` cannot search.
+        while high - low > 1:
             middle = (low + high) // 2
             low, high = (low, middle) if enough(middle) else (middle, high)
         return high
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the distribution function."""
+        from analysis.curves.axes import title_for
         from analysis.learning.plots import plot_convention
 
-        return plot_convention(self, ax)
+        curve = self.curve
+        title = title_for(self.game, self.rule)
+        return plot_convention(curve.rounds, curve.probability, self.mean, title, ax)
 
 
 def convention_time(game: SignalingGame, rule: RothErev) -> ConventionTime:
@@ -111,10 +117,10 @@ def convention_time(game: SignalingGame, rule: RothErev) -> ConventionTime:
     """
     if not _can_reach_convention(game, rule):
         return ConventionTime(game, rule, math.inf, math.inf, None)
-    from analysis.learning.course import Course
+    from analysis.learning.chain.float_law import FloatLaw
 
-    course = Course(game, rule, _checked_size(game, rule))
-    return ConventionTime(game, rule, *course.moments(), course)
+    law = FloatLaw(game, rule, _checked_size(game, rule))
+    return ConventionTime(game, rule, *law.moments(), law)
 
 
 def rounds_to_convention(
@@ -131,10 +137,10 @@ def rounds_to_convention(
         return convention_time(game, rule).mean
     import flint
 
-    from analysis.learning.chain import CONVENTION, chain_rows
+    from analysis.learning.chain.transitions import CONVENTION, chain_rows
 
     _checked_size(game, rule)
-    most = int((_MOST_EXACT_WORK / bits_a_round(game, rule)) ** (1 / 3))
+    most = int((_MOST_EXACT_WORK / bits_per_round(game, rule)) ** (1 / 3))
     rows = list(islice(chain_rows(game, rule), most + 1))
     if len(rows) > most:
         raise TooLargeError(
@@ -143,6 +149,7 @@ def rounds_to_convention(
         )
     if not rows:
         return Fraction(0)
+    # The expected times x solve (I - P) x = 1. Each equation is multiplied by its row's scale.
     system = flint.fmpz_mat(len(rows), len(rows))
     for i, row in enumerate(rows):
         system[i, i] = row.scale

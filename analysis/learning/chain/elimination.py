@@ -1,8 +1,9 @@
-"""Solving a chain's linear equations without subtracting.
+"""Solving the chain's linear equations accurately, for expected times to convention.
 
-The chain leaves for a convention so rarely that Gaussian elimination loses every digit. Here, as
-in the algorithm of Grassmann, Taksar and Heyman, a pivot is the sum of the ways out of a position
-instead of 1 minus the chance of staying, so that every number keeps its relative accuracy.
+The chain leaves for a convention so rarely that ordinary Gaussian elimination loses every digit.
+Here, as in the algorithm of Grassmann, Taksar and Heyman, a pivot is the sum of the ways out of a
+position, and not 1 minus the chance of staying. Nothing is subtracted, so every number keeps its
+relative accuracy. Positions are removed in stages: as sparse matrices first, then in dense blocks.
 """
 
 from typing import Any, NamedTuple
@@ -10,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from analysis.weights import Floats
+from analysis.games.weights import Floats
 
 _BLOCK = 256
 _DENSE_FROM = 0.03  # the share of entries at which BLAS beats sparse products
 
 
 class _Stage(NamedTuple):
+    """One set of positions that was eliminated, with its transitions from and to those kept."""
+
     removed: Any
     kept: Any
     visits: Any  # among the removed positions, before leaving them
@@ -27,29 +30,31 @@ class _Stage(NamedTuple):
 class Elimination:
     """The expected visits to each position, in a chain that ends with the chances `exits`.
 
-    The diagonal of `moves` is ignored: staying takes whatever chance is left.
+    The diagonal of `transitions` is ignored: staying takes whatever chance is left.
     """
 
-    def __init__(self, moves: Any, exits: Floats) -> None:
+    def __init__(self, transitions: Any, exits: Floats) -> None:
         self._stages: list[_Stage] = []
         removed: Any
         kept: Any
-        moves = _without_diagonal(moves)
-        while len(exits) > _BLOCK and moves.nnz < _DENSE_FROM * len(exits) ** 2:
-            cheap = _cheap_independent_set(moves)
+        transitions = _without_diagonal(transitions)
+        while len(exits) > _BLOCK and transitions.nnz < _DENSE_FROM * len(exits) ** 2:
+            cheap = _cheap_independent_set(transitions)
             removed, kept = np.flatnonzero(cheap), np.flatnonzero(~cheap)
-            outward, rest = moves[removed][:, kept], moves[kept]
+            outward, rest = transitions[removed][:, kept], transitions[kept]
             visits = sparse.diags_array(1 / (exits[removed] + outward.sum(axis=1)))
             stage = _Stage(removed, kept, visits, rest[:, removed], outward)
-            moves, exits = self._remove(stage, rest[:, kept], exits)
-            moves = _without_diagonal(moves)
-        moves = moves.toarray()
+            transitions, exits = self._remove(stage, rest[:, kept], exits)
+            transitions = _without_diagonal(transitions)
+        transitions = transitions.toarray()
         while len(exits):
             removed, kept = slice(_BLOCK), slice(_BLOCK, None)
-            inward, outward = moves[kept, removed].copy(), moves[removed, kept].copy()
-            visits = _dense_visits(moves[removed, removed], exits[removed] + outward.sum(axis=1))
+            inward, outward = transitions[kept, removed].copy(), transitions[removed, kept].copy()
+            visits = _dense_visits(
+                transitions[removed, removed], exits[removed] + outward.sum(axis=1)
+            )
             stage = _Stage(removed, kept, visits, inward, outward)
-            moves, exits = self._remove(stage, moves[kept, kept], exits)
+            transitions, exits = self._remove(stage, transitions[kept, kept], exits)
 
     def _remove(self, stage: _Stage, rest: Any, exits: Floats) -> tuple[Any, Floats]:
         """The chain as it looks when time in the removed positions is skipped."""
@@ -59,7 +64,7 @@ class Elimination:
         return rest, exits[stage.kept] + detours @ exits[stage.removed]
 
     def visits(self, start: Floats) -> Floats:
-        """The row vector `start` times the inverse of (I - moves)."""
+        """The row vector `start` times the inverse of (I - transitions)."""
         direct = []
         for stage in self._stages:
             direct.append(start[stage.removed] @ stage.visits)
@@ -73,15 +78,15 @@ class Elimination:
         return later
 
 
-def _without_diagonal(moves: Any) -> Any:
-    return sparse.csr_array(moves - sparse.diags_array(moves.diagonal()))
+def _without_diagonal(transitions: Any) -> Any:
+    return sparse.csr_array(transitions - sparse.diags_array(transitions.diagonal()))
 
 
-def _cheap_independent_set(moves: Any) -> Any:
-    """Positions with no moves between them, whose removal adds few new moves."""
-    size = moves.shape[0]
-    fill = np.diff(moves.indptr) * np.bincount(moves.indices, minlength=size)
-    neighbours = sparse.csr_array(moves + moves.T)
+def _cheap_independent_set(transitions: Any) -> Any:
+    """Positions with no transitions between them, whose removal adds few new transitions."""
+    size = transitions.shape[0]
+    fill = np.diff(transitions.indptr) * np.bincount(transitions.indices, minlength=size)
+    neighbours = sparse.csr_array(transitions + transitions.T)
     chosen, free = np.zeros(size, bool), np.ones(size, bool)
     for i in np.argsort(fill, kind="stable")[: size // 3]:
         if free[i]:
@@ -90,15 +95,17 @@ def _cheap_independent_set(moves: Any) -> Any:
     return chosen
 
 
-def _dense_visits(moves: Floats, exits: Floats) -> Floats:
-    """The inverse of (I - moves), by halves."""
+def _dense_visits(transitions: Floats, exits: Floats) -> Floats:
+    """The inverse of (I - transitions), by splitting the positions into halves recursively."""
     if len(exits) == 1:
         return 1 / exits[:, None]
     a, b = slice(len(exits) // 2), slice(len(exits) // 2, None)
-    first = _dense_visits(moves[a, a], exits[a] + moves[a, b].sum(axis=1))
-    inward, outward = moves[b, a] @ first, first @ moves[a, b]
-    visits = np.empty(moves.shape)
-    visits[b, b] = _dense_visits(moves[b, b] + inward @ moves[a, b], exits[b] + inward @ exits[a])
+    first = _dense_visits(transitions[a, a], exits[a] + transitions[a, b].sum(axis=1))
+    inward, outward = transitions[b, a] @ first, first @ transitions[a, b]
+    visits = np.empty(transitions.shape)
+    visits[b, b] = _dense_visits(
+        transitions[b, b] + inward @ transitions[a, b], exits[b] + inward @ exits[a]
+    )
     visits[b, a] = visits[b, b] @ inward
     visits[a, b] = outward @ visits[b, b]
     visits[a, a] = first + outward @ visits[b, a]

@@ -1,9 +1,10 @@
-"""Learning at discount 0 as a finite Markov chain, which ends at a convention.
+"""Listing the positions and transition probabilities of the Markov chain at discount 0.
 
-After its first use, a row is either zero or points to one option. A receiver's row points to an
-action only while that state's row points back: they are set together, and whatever clears the
-sender's row clears the receiver's. So a position is, for each signal, the states that point to it
-and the one, if any, that it is linked to. Signals, and equally likely states, are not told apart.
+After its first use, a row of weights is either zero or points to one option. A receiver's row
+points to an action only while that state's row points back: they are set together, and whatever
+clears the sender's row clears the receiver's. So a position is, for each signal, the states that
+point to it and the one, if any, that it is linked to. Signals, and equally likely states, are not
+told apart.
 """
 
 import math
@@ -19,34 +20,44 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from analysis.game import SignalingGame
-from analysis.rule import RothErev
-from analysis.weights import Floats
+from analysis.games.game import SignalingGame
+from analysis.games.weights import Floats
+from analysis.rules.roth_erev import RothErev
 from exactlearn_core.progress import progress
+from exactlearn_core.rationals import to_flint
 
 CONVENTION = -1
 
 
-class Row(NamedTuple):
-    """One position's next round, in whole parts of `scale`. Positions are numbered as found."""
+class TransitionRow(NamedTuple):
+    """One row of the transition matrix, and its position's success rate.
+
+    Probabilities are integers, to be divided by `scale`. Positions are numbered as they are found.
+    """
 
     targets: dict[int, int]  # by position, or CONVENTION
     success: int
     scale: int
 
 
-def chain_rows(game: SignalingGame, rule: RothErev) -> Iterator[Row]:
-    """A row for each position short of a convention. The first is the start."""
+def chain_rows(game: SignalingGame, rule: RothErev) -> Iterator[TransitionRow]:
+    """A row for each position that is not a convention. The first is the start."""
     return _rows_from_matrices(game, rule) if rule.has_matrices else _rows_from_scratch(game)
 
 
-def _rows_from_scratch(game: SignalingGame) -> Iterator[Row]:
+def _rows_from_scratch(game: SignalingGame) -> Iterator[TransitionRow]:
+    """The rows when all weights start equal, by a breadth-first search.
+
+    A position is the sorted tuple of the codes of its signals that are in use.
+    """
     states, signals = game.states, game.signals
     groups = Counter(game.prior)
-    whole = math.lcm(*(p.denominator for p in groups))
-    weights, sizes = [int(p * whole) for p in groups], list(groups.values())
-    scale = whole * signals * states
-    # A signal is one integer: its link (a group plus 1, or 0), then a digit of senders per group.
+    denominator = math.lcm(*(p.denominator for p in groups))
+    weights, sizes = [int(p * denominator) for p in groups], list(groups.values())
+    scale = denominator * signals * states
+    # A group is a set of equally likely states. A signal's code is a number in mixed radix. Its
+    # lowest digit is the group that it is linked to, plus 1, or 0 for no link. Then comes a digit
+    # for each group: how many of its states point to the signal.
     links = len(groups) + 1
     units = [links * math.prod(size + 1 for size in sizes[:g]) for g in range(len(groups))]
 
@@ -56,22 +67,30 @@ def _rows_from_scratch(game: SignalingGame) -> Iterator[Row]:
 
     @cache
     def outcomes(signal: int, taken: int) -> tuple[list[tuple[int, int]], int]:
-        """What a signal can become, and its successes, when the senders `taken` have a signal."""
+        """The codes that a signal can get, with their chances, and its chance of a success.
+
+        `taken` is a code whose digits count the states that point to any signal.
+        """
         link = signal % links
         unlinked = signal - link
         becomes: Counter[int] = Counter()
         success = 0
         for g, (weight, unit) in enumerate(zip(weights, units, strict=True)):
+            # Three kinds of state can send this signal: its own linked state, which always
+            # succeeds; committed states, which point to it without a link; and uncommitted ones,
+            # whose empty rows pick a signal at random.
             own = link == g + 1
-            loyal = (senders(signal)[g] - own) * weight * signals
-            roaming = (sizes[g] - senders(taken)[g]) * weight
-            lucky = 0 if link else 1  # of `states` equally likely guesses
+            committed = (senders(signal)[g] - own) * weight * signals
+            uncommitted = (sizes[g] - senders(taken)[g]) * weight
+            # A signal without a link makes the receiver guess, and one of the guesses is right.
+            right_guesses = 0 if link else 1
             becomes[signal] += own * weight * signals * states
-            becomes[unlinked + g + 1] += loyal * lucky
-            becomes[unlinked - unit] += loyal * (states - lucky)
-            becomes[unlinked + unit + g + 1] += roaming * lucky
-            becomes[unlinked] += roaming * (states - lucky)
-            success += own * weight * signals * states + (loyal + roaming) * lucky
+            becomes[unlinked + g + 1] += committed * right_guesses
+            becomes[unlinked - unit] += committed * (states - right_guesses)
+            becomes[unlinked + unit + g + 1] += uncommitted * right_guesses
+            becomes[unlinked] += uncommitted * (states - right_guesses)
+            success += own * weight * signals * states + (committed + uncommitted) * right_guesses
+        # Unary plus drops the outcomes of probability 0.
         return list((+becomes).items()), success
 
     @cache
@@ -105,24 +124,28 @@ def _rows_from_scratch(game: SignalingGame) -> Iterator[Row]:
                         target = numbers[after] = len(positions)
                         positions.append(after)
                 targets[target] = targets.get(target, 0) + copies * parts
-        yield Row(targets, success, scale)
+        yield TransitionRow(targets, success, scale)
 
 
-def _rows_from_matrices(game: SignalingGame, rule: RothErev) -> Iterator[Row]:
-    """Rows that are as they started have no such structure, so these come from the kernels."""
-    from analysis.learning.coding import encode
-    from analysis.learning.moves import list_moves, play
-    from analysis.learning.relabelling import relabel
-    from analysis.learning.tallies import FractionTally
+def _rows_from_matrices(game: SignalingGame, rule: RothErev) -> Iterator[TransitionRow]:
+    """The rows when the rule has starting matrices.
+
+    A row that has not been used yet may have any weights, so whole positions are stored and played.
+    """
+    from analysis.learning.positions.coding import encode
+    from analysis.learning.positions.one_round import chances_and_rates, list_transitions, play
+    from analysis.learning.positions.relabelling import relabel
 
     coding = encode(game, rule, rounds=3)
-    tally = FractionTally(coding, game.threshold, 0)
+    prior, weights = (
+        np.array(list(map(to_flint, x)), object) for x in (coding.prior, coding.weights)
+    )
     numbers: dict[bytes, int] = {}
     found: list[tuple[Any, Any, Any]] = []
 
     def number(position: Any) -> int:
         if (key := position.tobytes()) not in numbers:
-            chances, (rate,) = tally.chances(position := position[None].copy())
+            chances, (rate,) = chances_and_rates(position := position[None].copy(), prior, weights)
             numbers[key] = CONVENTION if rate == 1 else len(found)
             if rate != 1:
                 found.append((position, chances.reshape(game.states, game.signals, 2), rate))
@@ -130,30 +153,32 @@ def _rows_from_matrices(game: SignalingGame, rule: RothErev) -> Iterator[Row]:
 
     number(coding.start[0])
     for position, chances, rate in found:
-        moves = list_moves(position, coding.ranks, True)
-        successors = play(position, game.signals, moves, coding.updated)
+        transitions = list_transitions(position, coding.ranks, True)
+        successors = play(position, game.signals, transitions, coding.updated)
         relabel(successors, coding.ranks)
         targets: dict[int, Any] = {}
-        for (_, t, s, payoff, copies), successor in zip(moves.tolist(), successors, strict=True):
+        for (_, t, s, payoff, copies), successor in zip(
+            transitions.tolist(), successors, strict=True
+        ):
             target = number(successor)
             targets[target] = targets.get(target, 0) + chances[t, s, payoff] * copies
         scale = math.lcm(int(rate.q), *(int(chance.q) for chance in targets.values()))
         parts = {target: int(chance * scale) for target, chance in targets.items()}
-        yield Row(parts, int(rate * scale), scale)
+        yield TransitionRow(parts, int(rate * scale), scale)
 
 
 @dataclass(frozen=True)
 class Chain:
-    """The chain in floats, on the positions short of a convention."""
+    """The chain in floats, on the positions that are not conventions."""
 
-    moves: Any  # sparse; the chance of going from a row's position to a column's
+    transitions: Any  # sparse; the chance of going from a row's position to a column's
     exits: Floats  # the chance of reaching a convention in the next round
     losses: Floats  # 1 minus the success rate
     fails: Floats  # 1 where the success rate is below the threshold
 
 
 def float_chain(game: SignalingGame, rule: RothErev, size: float) -> Chain:
-    """`size` is the number of positions to expect."""
+    """List the chain. `size` is the number of positions to expect, for the progress bar."""
     threshold: Fraction = game.threshold
     starts, columns, chances = array("i", [0]), array("i"), array("d")
     exits, losses, fails = array("d"), array("d"), array("d")
@@ -167,5 +192,5 @@ def float_chain(game: SignalingGame, rule: RothErev, size: float) -> Chain:
             starts.append(len(columns))
             show(len(exits))
     parts = tuple(map(np.asarray, (chances, columns, starts)))
-    moves = sparse.csr_array(parts, shape=(len(exits), len(exits)))
-    return Chain(moves, np.asarray(exits), np.asarray(losses), np.asarray(fails))
+    transitions = sparse.csr_array(parts, shape=(len(exits), len(exits)))
+    return Chain(transitions, np.asarray(exits), np.asarray(losses), np.asarray(fails))

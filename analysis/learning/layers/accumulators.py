@@ -1,4 +1,8 @@
-"""What is added up over the law of the weights: in floats, in fractions or in formulas."""
+"""Adding up the learning curves over the positions of each round.
+
+There is an accumulator for each kind of number: floats, fractions and formulas. `forward` computes
+in whichever kind its accumulator provides.
+"""
 
 import sys
 from collections.abc import Iterable
@@ -8,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from analysis.entries import Exact
-from analysis.learning.coding import Cells, Coding
-from analysis.learning.moves import Numbers, fill_chances, for_numbers
+from analysis.algebra.entries import Exact
+from analysis.learning.positions.coding import Coding, Positions
+from analysis.learning.positions.one_round import Numbers, chances_and_rates
 from exactlearn_core.rationals import from_flint, to_flint
 
 
-class Tally:
-    """One kind of number, and the sums that give the curves of a law held in it."""
+class Accumulator:
+    """Provides one kind of number, and sums the curves in it."""
 
     dtype: type = object
 
@@ -24,23 +28,22 @@ class Tally:
         self.prior, self.weights = self.numbers(coding.prior), self.numbers(coding.weights)
 
     def number(self, entry: Exact) -> Any:
+        """An entry of the game or the rule, as this kind of number."""
         raise NotImplementedError
 
     def numbers(self, entries: Iterable[Exact]) -> Numbers:
         return np.array([self.number(entry) for entry in entries], self.dtype)
 
-    def chances(self, positions: Cells) -> tuple[Numbers, Numbers]:
+    def chances(self, positions: Positions) -> tuple[Numbers, Numbers]:
         """The positions' chances by cell and payoff, and their success rates."""
-        chances: Numbers = np.empty((*positions.shape, 2), self.dtype)
-        rates: Numbers = np.empty(len(positions), self.dtype)
-        for_numbers(fill_chances, rates)(positions, self.prior, self.weights, chances, rates)
-        return chances, rates
+        return chances_and_rates(positions, self.prior, self.weights)
 
-    def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
-        """What `add` needs to know of positions with this mass by round. Any thread may ask."""
+    def measure(self, positions: Positions, rates: Numbers, mass: Numbers) -> Any:
+        """Summarise positions for `add`. It changes nothing, so any thread may call it."""
         raise NotImplementedError
 
     def add(self, first_round: int, measured: Any) -> None:
+        """Add a result of `measure`, whose mass began at `first_round`, to the sums."""
         raise NotImplementedError
 
     def curves(self) -> Numbers:
@@ -48,8 +51,8 @@ class Tally:
         raise NotImplementedError
 
 
-class FractionTally(Tally):
-    """Keeps the whole law of the success rate."""
+class FractionAccumulator(Accumulator):
+    """Keeps the probability of each success rate in each round, in FLINT's fractions."""
 
     @cached_property
     def _laws(self) -> list[dict[Any, Any]]:
@@ -61,7 +64,7 @@ class FractionTally(Tally):
     def export(self, number: Any) -> Exact:
         return from_flint(number)
 
-    def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
+    def measure(self, positions: Positions, rates: Numbers, mass: Numbers) -> Any:
         by_rate: dict[Any, Numbers] = {}
         for rate, by_round in zip(rates, mass, strict=True):
             by_rate[rate] = by_rate.get(rate, 0) + by_round
@@ -88,16 +91,18 @@ class FractionTally(Tally):
 
 
 def _sum_in_pairs(terms: list[Any]) -> Any:
-    """In a running sum, every term would meet the longest denominator."""
+    """Sum by halves. In a running sum, every addition would handle the longest denominator."""
     half = len(terms) // 2
     return _sum_in_pairs(terms[:half]) + _sum_in_pairs(terms[half:]) if half else terms[0]
 
 
-class FormulaTally(FractionTally):
-    def __init__(self, coding: Coding, threshold: Exact, rounds: int, discount: Exact) -> None:
-        from analysis.formulas import Formulas
+class FormulaAccumulator(FractionAccumulator):
+    """The same in rational functions of the symbols."""
 
-        self._formulas = Formulas([*coding.prior, *coding.weights, discount])
+    def __init__(self, coding: Coding, threshold: Exact, rounds: int, discount: Exact) -> None:
+        from analysis.algebra.rational_functions import FormulaConverter
+
+        self._formulas = FormulaConverter([*coding.prior, *coding.weights, discount])
         super().__init__(coding, threshold, rounds)
 
     def number(self, entry: Exact) -> Any:
@@ -112,14 +117,14 @@ class FormulaTally(FractionTally):
         cases = []
         for rate, mass in law.items():
             gap = self.export(rate), sympy.sympify(self.threshold)
-            # SymPy would spend seconds on trying to decide each condition.
+            # SymPy would spend operations on trying to decide each condition.
             fails = sympy.Lt(*gap, evaluate=all(side.is_number for side in gap))
             decided = fails in (sympy.true, sympy.false)
             cases.append(sympy.Piecewise((self.export(mass), fails), (0, True), evaluate=decided))
         return sympy.Add(*cases)
 
 
-class FloatTally(Tally):
+class FloatAccumulator(Accumulator):
     """Keeps three sums a round. Rates within rounding of the threshold are compared exactly."""
 
     dtype = np.float64
@@ -127,17 +132,18 @@ class FloatTally(Tally):
     def __init__(self, coding: Coding, threshold: Exact, rounds: int) -> None:
         super().__init__(coding, threshold, rounds)
         self._sums = np.zeros((3, rounds + 1))
-        self._centre = self.chances(coding.start)[1][0]  # moments about it keep their digits
+        # Sums are taken about the starting rate, so that a small variance keeps its digits.
+        self._centre = self.chances(coding.start)[1][0]
         self._rounding = 4 * sys.float_info.epsilon * (coding.start.size + 4)
 
     @cached_property
-    def _exact(self) -> FractionTally:
-        return FractionTally(self.coding, self.threshold, 0)
+    def _exact(self) -> FractionAccumulator:
+        return FractionAccumulator(self.coding, self.threshold, 0)
 
     def number(self, entry: Exact) -> Any:
         return float(entry)
 
-    def measure(self, positions: Cells, rates: Numbers, mass: Numbers) -> Any:
+    def measure(self, positions: Positions, rates: Numbers, mass: Numbers) -> Any:
         gaps = rates - float(self.threshold)
         fails = gaps < 0
         if (close := np.abs(gaps) < self._rounding).any():

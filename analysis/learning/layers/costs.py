@@ -1,4 +1,4 @@
-"""What the layers of an exact law will cost, and the most rounds that fit."""
+"""Pricing the layers of an exact law in work and memory, to find the most rounds that fit."""
 
 import itertools
 import math
@@ -8,17 +8,12 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from analysis.game import SignalingGame
-from analysis.learning.coding import MOST_CODES
-from analysis.learning.counting import chain_size, interchangeable, layer_sizes
-from analysis.rule import RothErev
+from analysis.games.game import SignalingGame
+from analysis.learning.limits import MOST_OPERATIONS
+from analysis.learning.positions.coding import MOST_CODES
+from analysis.learning.positions.counting import chain_size, interchangeable, layer_sizes
+from analysis.rules.roth_erev import RothErev
 from exactlearn_core.limits import ALWAYS_FITS, largest_fitting, memory_budget
-
-MOST_SECONDS = 300
-WAY_ON = (
-    "simulate it (validate.simulate_learning, exactlearn simulate) or follow its drift "
-    "(analysis.mean_field, exactlearn mean-field)"
-)
 
 _MOST_CELLS_AT_ONCE = 2**24
 _MOST_LAYERS = 1001
@@ -30,13 +25,31 @@ class Arithmetic(StrEnum):
     FORMULAS = auto()
 
 
-class Layer(NamedTuple):
+# Prices, in the operations that `analysis.learning.limits` defines.
+_PER_LAYER = 130_000
+_PER_SUCCESSOR_KEPT = 200  # it is relabelled and looked up
+_PER_SUCCESSOR_MEASURED = 27  # it is dropped at once
+_PER_CELL_OF_A_SUCCESSOR = 13
+_PER_CELL_OF_A_POSITION = {
+    Arithmetic.FLOATS: 0,
+    Arithmetic.FRACTIONS: 10_700,
+    Arithmetic.FORMULAS: 133_000,
+}
+_PER_TERM_OF_A_FORMULA = 40_000
+_PER_SHORT_FRACTION = 2700
+_PER_LONG_FRACTION = 5300  # more, at 1,500 bits; it grows as the length to the power 1.4
+
+
+class LayerPlan(NamedTuple):
+    """What one layer is expected to hold and to cost."""
+
     positions: float  # an upper bound
-    moves: int  # from each position, at most
-    seconds: float = 0.0
+    transitions: int  # from each position, at most
+    operations: float = 0.0
 
 
 def arithmetic_for(game: SignalingGame, rule: RothErev, rounds: int, exact: bool) -> Arithmetic:
+    """The kind of number that the job must be done in."""
     if game.is_symbolic or rule.is_symbolic:
         return Arithmetic.FORMULAS
     weights = [w for w in rule.first_weights if w] or [1]
@@ -46,27 +59,27 @@ def arithmetic_for(game: SignalingGame, rule: RothErev, rounds: int, exact: bool
     return Arithmetic.FRACTIONS if exact or extreme else Arithmetic.FLOATS
 
 
-def plan_layers(game: SignalingGame, rule: RothErev, rounds: int, exact: bool) -> list[Layer]:
+def plan_layers(game: SignalingGame, rule: RothErev, rounds: int, exact: bool) -> list[LayerPlan]:
     """A layer for round 0 and each round after it, up to `rounds` or as many as are feasible."""
-    bounds: list[Layer] = []
+    bounds: list[LayerPlan] = []
     unseen = _bounds(game, rule)
     budget = cache(memory_budget)
 
-    def plan(n: int) -> list[Layer] | None:
+    def plan(n: int) -> list[LayerPlan] | None:
         bounds.extend(itertools.islice(unseen, max(n + 1 - len(bounds), 0)))
         if n >= len(bounds):
             return None
         layers, size = _costs(game, rule, bounds[: n + 1], arithmetic_for(game, rule, n, exact))
 
-        quick = sum(layer.seconds for layer in layers) <= MOST_SECONDS
-        return layers if quick and (size <= ALWAYS_FITS or size <= budget()) else None
+        affordable = sum(layer.operations for layer in layers) <= MOST_OPERATIONS
+        return layers if affordable and (size <= ALWAYS_FITS or size <= budget()) else None
 
     fits = largest_fitting(lambda n: plan(n) is None, 0, rounds)
     return plan(fits) or []
 
 
-def _bounds(game: SignalingGame, rule: RothErev) -> Iterator[Layer]:
-    """Ends where the codes, the buffers or any hope of finishing run out."""
+def _bounds(game: SignalingGame, rule: RothErev) -> Iterator[LayerPlan]:
+    """Bounds on each layer, for as long as its codes and buffers fit and it is not hopeless."""
     if game.states * game.signals > _MOST_CELLS_AT_ONCE // 16:
         return
     states, signals = interchangeable(game, rule)
@@ -79,48 +92,49 @@ def _bounds(game: SignalingGame, rule: RothErev) -> Iterator[Layer]:
         codes = weights * (
             3 if rule.discount == 0 else k + 1 if rule.discount == 1 else 2 ** (k + 1)
         )
-        moves = min(len(states) + k, game.states) * min(len(signals) + k, game.signals)
-        moves *= 1 if rule.discount == 1 else 2
+        transitions = min(len(states) + k, game.states) * min(len(signals) + k, game.signals)
+        transitions *= 1 if rule.discount == 1 else 2
         if codes > MOST_CODES or positions > 1e12:
             return
-        yield Layer(positions, moves)
-        if moves * game.states * game.signals > _MOST_CELLS_AT_ONCE:
+        yield LayerPlan(positions, transitions)
+        if transitions * game.states * game.signals > _MOST_CELLS_AT_ONCE:
             return
 
 
 def _costs(
-    game: SignalingGame, rule: RothErev, bounds: list[Layer], arithmetic: Arithmetic
-) -> tuple[list[Layer], float]:
-    """The layers with their seconds on one core of about 3 GHz, and the peak memory in bytes."""
+    game: SignalingGame, rule: RothErev, bounds: list[LayerPlan], arithmetic: Arithmetic
+) -> tuple[list[LayerPlan], float]:
+    """The layers with their counts of operations, and the peak memory in bytes."""
     rounds, cells = len(bounds) - 1, game.states * game.signals
     floats = arithmetic is Arithmetic.FLOATS
-    step, number = (0.7e-9, 8.0) if floats else _exact_step(game, rule, rounds, arithmetic)
+    step, number_bytes = (1.0, 8.0) if floats else _exact_step(game, rule, rounds, arithmetic)
     layers, sizes = [], [0.0]
-    for k, (positions, moves, _) in enumerate(bounds):
-        lasts = rounds - k + 1 if rule.discount == 1 else 1
+    for k, (positions, transitions, _) in enumerate(bounds):
+        duration = rounds - k + 1 if rule.discount == 1 else 1
         if floats and k == rounds:  # it is measured as it is made, and never kept
-            layers.append(Layer(positions, moves))
+            layers.append(LayerPlan(positions, transitions))
             continue
         if k >= rounds - 1 and rule.discount not in (0, 1):
-            moves = (moves + 1) // 2
-        lumping = (2e-8 if floats and k == rounds - 1 else 1.5e-7) + 1e-8 * cells
-        seconds = moves * (lumping + lasts * step) if k < rounds else 0
-        seconds += 3 * lasts * step + (0 if floats else cells * _SECONDS_A_CELL[arithmetic])
-        layers.append(Layer(positions, bounds[k].moves, positions * seconds + 1e-4))
-        sizes.append(positions * (4 * cells + number * lasts + 40))
+            # The last round skips its failures, which are half of the transitions.
+            transitions = (transitions + 1) // 2
+        lumping = _PER_SUCCESSOR_MEASURED if floats and k == rounds - 1 else _PER_SUCCESSOR_KEPT
+        lumping += _PER_CELL_OF_A_SUCCESSOR * cells
+        operations = transitions * (lumping + duration * step) if k < rounds else 0
+        operations += 3 * duration * step + cells * _PER_CELL_OF_A_POSITION[arithmetic]
+        layers.append(
+            LayerPlan(positions, bounds[k].transitions, positions * operations + _PER_LAYER)
+        )
+        sizes.append(positions * (4 * cells + number_bytes * duration + 40))
     peak = max(map(sum, itertools.pairwise([*sizes, 0])))
     if not floats:  # the law of the success rate is kept for every round
-        peak += number * sum(layer.positions for layer in layers)
+        peak += number_bytes * sum(layer.positions for layer in layers)
     return layers, peak
-
-
-_SECONDS_A_CELL = {Arithmetic.FRACTIONS: 8e-6, Arithmetic.FORMULAS: 1e-4}
 
 
 def _exact_step(
     game: SignalingGame, rule: RothErev, rounds: int, arithmetic: Arithmetic
 ) -> tuple[float, float]:
-    """Seconds to multiply and add one exact number, and its bytes."""
+    """The operations to multiply and add one exact number, and the bytes that it takes."""
     entries = {*game.prior, *rule.first_weights, rule.discount}
     if arithmetic is Arithmetic.FORMULAS:
         symbols = {x for entry in entries for x in getattr(entry, "free_symbols", ())}
@@ -130,7 +144,7 @@ def _exact_step(
         # Each row total brings its own factor into the denominators.
         degree = 2.0 ** min(rounds, 64) if rule.discount not in (0, 1) else rounds + 1
         terms = degree ** min(len(in_weights), 8) * (rounds + 1.0) ** min(len(symbols), 8)
-        return 3e-5 * terms, 100 * terms
+        return _PER_TERM_OF_A_FORMULA * terms, 100 * terms
 
     def length(numbers: set[Fraction]) -> int:
         return math.lcm(*(x.denominator * (x.numerator or 1) for x in numbers)).bit_length()
@@ -142,4 +156,4 @@ def _exact_step(
         totals = 4 + length(set(rule.first_weights)) + rounds * (length({rule.discount}) - 1)
         each = prior + totals * (2 + rounds // 8)
     bits = rounds * each
-    return 2e-6 + (bits / 1500) ** 1.4 * 4e-6, 150 + bits / 4
+    return _PER_SHORT_FRACTION + _PER_LONG_FRACTION * (bits / 1500) ** 1.4, 150 + bits / 4

@@ -1,8 +1,11 @@
-"""Both players' weights as small integers, so that kernels can compare them exactly.
+"""Storing positions as small integers, so that compiled code can compare them exactly.
 
-A *position* is a flat array with a cell per (state, signal). The cell's low half is the code of
-the sender's weight for that signal in that state. Its high half is the code of the receiver's
-weight for that state's action after that signal. Code 0 is the weight 0.
+Only a few different weights can occur in a few rounds. Each gets a number, its *code*, and code 0
+is the weight 0. Two positions are then equal exactly if their codes are, with no rounding.
+
+A position is stored as a flat array with a *cell* of 32 bits for each (state, signal). The cell's
+low half is the code of the sender's weight for that signal in that state. Its high half is the code
+of the receiver's weight for that state's action after that signal.
 """
 
 from dataclasses import dataclass
@@ -12,11 +15,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.entries import Exact
-from analysis.game import SignalingGame
-from analysis.rule import RothErev
+from analysis.algebra.entries import Exact
+from analysis.games.game import SignalingGame
+from analysis.rules.roth_erev import RothErev
 
-Cells: TypeAlias = NDArray[np.uint32]
+# A row for each position and a column for each cell.
+Positions: TypeAlias = NDArray[np.uint32]
 
 HALF = 16
 MOST_CODES = 2**HALF
@@ -25,13 +29,15 @@ LOW = MOST_CODES - 1
 
 @dataclass(frozen=True)
 class Coding:
-    """A game and a rule in codes. The states are reordered so that equally likely ones adjoin."""
+    """A game and a rule in codes. States are reordered so that equally likely ones are adjacent."""
 
     prior: tuple[Exact, ...]
     ranks: NDArray[np.uint64]  # per state, rising; equal for states that may be swapped
     weights: tuple[Exact, ...]  # by code
-    updated: Cells  # by payoff and code: the weight's code after a round that used its row
-    start: Cells
+    updated: NDArray[
+        np.uint32
+    ]  # by payoff and code: the weight's code after a round that used its row
+    start: Positions
     signals: int
 
 
@@ -58,6 +64,8 @@ def encode(game: SignalingGame, rule: RothErev, rounds: int) -> Coding:
     for _ in range(rounds):
         if not (new := list(codes)[len(updated) :]):
             break
+        # In a row of two equal weights, the first is not chosen and the second is paid 1. So one
+        # update gives the weight's successor for both payoffs.
         updated += [tuple(map(code, rule.update([w, w], choice=1, payoff=1))) for w in new]
     assert len(codes) <= MOST_CODES, "the size limits allow no more"
     prior = tuple(game.prior[t] for t in order)

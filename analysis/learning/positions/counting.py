@@ -1,4 +1,9 @@
-"""How many positions there can be, without visiting them."""
+"""Counting positions without visiting them, so that a job can be priced before it starts.
+
+Positions that differ only in their labels count once. Burnside's lemma gives that number as the
+mean, over all relabellings, of the number that a relabelling leaves unchanged. This depends only on
+the relabelling's *cycle type*: how many cycles of each length it has.
+"""
 
 import itertools
 import math
@@ -8,8 +13,8 @@ from functools import cache
 
 import numpy as np
 
-from analysis.game import SignalingGame
-from analysis.rule import RothErev
+from analysis.games.game import SignalingGame
+from analysis.rules.roth_erev import RothErev
 
 # No feasible number of rounds touches many more interchangeable states or signals than this.
 _LARGEST_GROUP = 12
@@ -27,10 +32,12 @@ def interchangeable(game: SignalingGame, rule: RothErev) -> tuple[list[int], lis
 
 
 def layer_sizes(states: Sequence[int], signals: Sequence[int], ordered: bool) -> Iterator[float]:
-    """The number of histories of 0, 1, 2, ... moves up to relabelling, by Burnside's lemma.
+    """The number of histories of 0, 1, 2, ... transitions, up to relabelling.
 
-    Unordered histories are matrices of counts. In ordered ones, a move is a success or a failure,
-    and two moves commute if they differ in both state and signal.
+    Each bounds the positions that so many transitions can reach. `states` and `signals` are the
+    sizes of the interchangeable groups. At discount 1 only the successes count, in any order, so a
+    history is a matrix of counts. Otherwise histories are `ordered`: a transition is a success or a
+    failure, and two may be swapped only if they differ in both state and signal.
     """
     (rows, row_shares), (columns, column_shares) = _cycle_types(states), _cycle_types(signals)
     fixed = [np.ones((len(rows), len(columns)))]  # by length, the histories left unchanged
@@ -50,7 +57,10 @@ def layer_sizes(states: Sequence[int], signals: Sequence[int], ordered: bool) ->
 
 
 def _cycle_types(groups: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """The permutations within groups, by their cycles of each length, with their shares."""
+    """The cycle types of the permutations within groups, and the share that has each type.
+
+    Entry c of a type is its number of cycles of length c.
+    """
     types = {(0,) * (_LARGEST_GROUP + 1): 1.0}
     unmoved = 0
     for size in sorted(groups, reverse=True):
@@ -84,7 +94,12 @@ def _cycle_types_of_one(size: int) -> dict[tuple[int, ...], float]:
 
 
 def _rook_power_sums(rows: np.ndarray, columns: np.ndarray, power: int) -> np.ndarray:
-    """Sums of powers of the roots of each board's rook polynomial, by Newton's identities."""
+    """Power sums of the inverse roots of each board's rook polynomial, by Newton's identities.
+
+    Transitions that may all be swapped are like rooks that do not attack each other on a board of
+    states by signals. So the histories' generating function is 1 over the rook polynomial with
+    alternating signs, and these sums are the coefficients of its logarithmic derivative.
+    """
     rooks = [np.ones((len(rows), len(columns)))]  # the ways to place that many, with signs
     sums: list[np.ndarray] = []
     for j in range(1, power + 1):
@@ -116,6 +131,7 @@ def chain_size(game: SignalingGame, rule: RothErev, limit: float) -> float:
 
 
 def _labelled_chain_size(states: int, signals: int, limit: float) -> float:
+    """`chain_size` with starting matrices, where a row may also still be as it started."""
     if states + signals > math.log2(limit):  # each row is untouched or not
         return math.inf
     count = sum(

@@ -1,10 +1,13 @@
-"""Numbering distinct positions, with a hash table."""
+"""Giving each distinct position a number, so that all ways to reach it add to one probability.
+
+It is a hash table with linear probing, compiled because a layer has millions of positions.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.learning.coding import Cells
-from analysis.learning.relabelling import Hashes
+from analysis.learning.positions.coding import Positions
+from analysis.learning.positions.relabelling import Hashes
 from exactlearn_core.compiled import kernel
 
 # A slot holds the high half of a position's hash and its number plus 1, or 0 if it is free.
@@ -12,15 +15,18 @@ _HALF = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
 
 
-class Register:
-    """Gives each distinct position the next free number. Hashes only say where to look."""
+class PositionIndex:
+    """Numbers positions in the order in which they are first seen.
+
+    Positions with equal hashes are compared in full, so a collision never merges two.
+    """
 
     def __init__(self, size: int) -> None:
         self.count = 0
-        self.positions: Cells = np.empty((0, size), np.uint32)  # the first `count` are in use
+        self.positions: Positions = np.empty((0, size), np.uint32)  # the first `count` are in use
         self._slots = np.zeros(16, np.uint64)
 
-    def numbers(self, positions: Cells, hashes: Hashes) -> NDArray[np.int64]:
+    def numbers(self, positions: Positions, hashes: Hashes) -> NDArray[np.int64]:
         """The number of each position. There must be room for all of them to be new."""
         most = self.count + len(positions)
         assert most <= len(self.positions)
@@ -35,16 +41,20 @@ class Register:
 
 @kernel
 def _look_up(
-    positions: Cells,
+    positions: Positions,
     hashes: Hashes,
     slots: Hashes,
-    known: Cells,
+    known: Positions,
     count: int,
     numbers: NDArray[np.int64],
 ) -> int:
+    """Fill in `numbers`, append new positions to `known`, and return the new count."""
     mask = slots.size - 1
     for m in range(len(positions)):
-        if m % 64 == 0:  # fetch ahead, so that the waits for memory overlap
+        # The table is far larger than the processor's cache. Reading the next 64 slots and their
+        # positions now lets those fetches overlap. The values are stored only so that the compiler
+        # keeps the reads; each is overwritten below.
+        if m % 64 == 0:
             ahead = range(m, min(m + 64, len(positions)))
             for k in ahead:
                 numbers[k] = slots[np.int64(hashes[k] >> _HALF) & mask] & _LOW
@@ -71,6 +81,7 @@ def _look_up(
 
 @kernel
 def _move_slots(old: Hashes, new: Hashes) -> None:
+    """Copy the entries of a table into a larger one."""
     mask = new.size - 1
     for slot in old:
         if slot != 0:

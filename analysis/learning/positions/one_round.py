@@ -1,8 +1,10 @@
-"""Kernels for one round: what can happen in a position, how likely it is, and what follows.
+"""One round of play from given positions: what can happen, how likely it is, and what follows.
 
-A move is a row (position, state, signal, payoff, copies). All wrong actions have the same effect,
-so a move names no action. `copies` counts the moves that it stands for, which differ only by
-swapping identical rows or columns.
+A *transition* is one thing that can happen, stored as (position, state, signal, payoff, copies).
+All wrong actions have the same effect, so it names no action. `copies` counts the transitions that
+it stands for, which differ only by swapping identical states or signals.
+
+The same source serves floats, compiled, and exact numbers, as plain Python.
 """
 
 from collections.abc import Callable
@@ -11,31 +13,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.learning.coding import HALF, LOW, Cells
-from analysis.learning.relabelling import same_column, same_row
+from analysis.learning.positions.coding import HALF, LOW, Positions
+from analysis.learning.positions.relabelling import same_column, same_row
 from exactlearn_core.compiled import inlined, kernel
 
-Moves = NDArray[np.int32]
+Transitions = NDArray[np.int32]
 Numbers = NDArray[Any]  # floats, or exact numbers as objects
 
 
-def for_numbers(compiled: Any, numbers: Numbers) -> Callable[..., Any]:
-    """The kernel itself for floats; its uncompiled source for exact numbers."""
+def kernel_for(compiled: Any, numbers: Numbers) -> Callable[..., Any]:
+    """The compiled kernel if `numbers` are floats, or its Python source if they are exact."""
     function: Callable[..., Any] = compiled.py_func if numbers.dtype == object else compiled
     return function
 
 
 @kernel
-def list_moves(positions: Cells, ranks: NDArray[np.uint64], with_failures: bool) -> Moves:
-    """Every move that has a positive probability."""
+def list_transitions(
+    positions: Positions, ranks: NDArray[np.uint64], with_failures: bool
+) -> Transitions:
+    """Every transition of positive probability; only the successes unless `with_failures`."""
     states = ranks.size
     signals = positions.shape[1] // states
-    moves = np.empty((2 * positions.size, 5), np.int32)
+    transitions = np.empty((2 * positions.size, 5), np.int32)
     row_copies, column_copies = np.empty(states, np.int32), np.empty(signals, np.int32)
     actions = np.empty(signals, np.int32)  # how many have a positive weight
     count = 0
     for i in range(len(positions)):
         for t in range(states):
+            # Identical states are counted as copies of the first of them, and signals likewise.
             twin = 0
             while twin < t and not (
                 ranks[twin] == ranks[t] and same_row(positions, i, signals, twin, t)
@@ -51,8 +56,10 @@ def list_moves(positions: Cells, ranks: NDArray[np.uint64], with_failures: bool)
             column_copies[twin] += 1
             actions[s] = 0
             for t in range(states):
+                # A cell is above LOW exactly if the receiver's weight in it is not 0.
                 actions[s] += positions[i, t * signals + s] > LOW
         for t in range(states):
+            # A row of zeros chooses uniformly, so any signal may be sent.
             sends_any = True
             for s in range(signals):
                 sends_any &= positions[i, t * signals + s] & LOW == 0
@@ -63,20 +70,27 @@ def list_moves(positions: Cells, ranks: NDArray[np.uint64], with_failures: bool)
                 can_win = cell > LOW or actions[s] == 0
                 can_lose = with_failures and not (cell > LOW and actions[s] == 1)
                 for payoff in range(0 if can_lose else 1, 2 if can_win else 1):
-                    moves[count, 0], moves[count, 1], moves[count, 2] = i, t, s
-                    moves[count, 3], moves[count, 4] = payoff, copies
+                    transitions[count, 0], transitions[count, 1], transitions[count, 2] = i, t, s
+                    transitions[count, 3], transitions[count, 4] = payoff, copies
                     count += 1
-    return moves[:count]
+    return transitions[:count]
 
 
 @kernel
-def play(positions: Cells, signals: int, moves: Moves, updated: Cells) -> Cells:
-    """The position after each move."""
+def play(
+    positions: Positions, signals: int, transitions: Transitions, updated: NDArray[np.uint32]
+) -> Positions:
+    """The position after each transition."""
     size = positions.shape[1]
     states = size // signals
-    after = np.empty((len(moves), size), np.uint32)
-    for m in range(len(moves)):
-        i, state, signal, payoff = moves[m, 0], moves[m, 1], moves[m, 2], moves[m, 3]
+    after = np.empty((len(transitions), size), np.uint32)
+    for m in range(len(transitions)):
+        i, state, signal, payoff = (
+            transitions[m, 0],
+            transitions[m, 1],
+            transitions[m, 2],
+            transitions[m, 3],
+        )
         for c in range(size):
             after[m, c] = positions[i, c]
         for s in range(signals):
@@ -91,7 +105,9 @@ def play(positions: Cells, signals: int, moves: Moves, updated: Cells) -> Cells:
 
 
 @inlined
-def _total(positions: Cells, i: int, cells: range, shift: int, weights: Numbers) -> Any:
+def _total(positions: Positions, i: int, cells: range, shift: int, weights: Numbers) -> Any:
+    """The sum of one row's weights. `shift` picks the sender's half of a cell or the receiver's."""
+    # Code 0 is the weight 0, in whatever kind of number is in use.
     total = weights[0]
     for c in cells:
         total = total + weights[positions[i, c] >> shift & LOW]
@@ -99,8 +115,8 @@ def _total(positions: Cells, i: int, cells: range, shift: int, weights: Numbers)
 
 
 @kernel
-def fill_chances(
-    positions: Cells, prior: Numbers, weights: Numbers, chances: Numbers, rates: Numbers
+def _fill_chances(
+    positions: Positions, prior: Numbers, weights: Numbers, chances: Numbers, rates: Numbers
 ) -> None:
     """Fill in each position's success rate, and its chances by cell and payoff."""
     states, size = prior.size, positions.shape[1]
@@ -130,8 +146,12 @@ def fill_chances(
 
 @kernel
 def wait_out_failures(mass: Numbers, rates: Numbers) -> None:
-    """Turn the chance of arriving at each round into the chance of being there."""
-    # Eight positions abreast, since each round needs the one before it.
+    """Turn the chance of arriving in each round into the chance of being there, in place.
+
+    This is for when a failure changes nothing, so that a run stays until its next success.
+    """
+    # Each round needs the result of the one before. Working on eight positions side by side gives
+    # the processor independent sums to do meanwhile.
     for first in range(0, len(mass), 8):
         for n in range(1, mass.shape[1]):
             for i in range(first, min(first + 8, len(mass))):
@@ -143,13 +163,28 @@ def carry(
     mass: Numbers,
     chances: Numbers,
     signals: int,
-    moves: Moves,
+    transitions: Transitions,
     targets: NDArray[np.int64],
     next_mass: Numbers,
 ) -> None:
-    """Add each move's share of its position's mass to the mass of its target."""
-    for m in range(len(moves)):
-        i, target = moves[m, 0], targets[m]
-        chance = chances[i, moves[m, 1] * signals + moves[m, 2], moves[m, 3]] * int(moves[m, 4])
+    """Add each transition's share of its position's mass to the mass of its target."""
+    for m in range(len(transitions)):
+        i, target = transitions[m, 0], targets[m]
+        chance = chances[
+            i, transitions[m, 1] * signals + transitions[m, 2], transitions[m, 3]
+        ] * int(transitions[m, 4])
         for n in range(next_mass.shape[1]):
             next_mass[target, n] += chance * mass[i, n]
+
+
+def chances_and_rates(
+    positions: Positions, prior: Numbers, weights: Numbers
+) -> tuple[Numbers, Numbers]:
+    """Each position's probabilities by cell and payoff, and its success rate.
+
+    `weights` holds the weight of each code. The results are the same kind of number as it is.
+    """
+    chances: Numbers = np.empty((*positions.shape, 2), weights.dtype)
+    rates: Numbers = np.empty(len(positions), weights.dtype)
+    kernel_for(_fill_chances, rates)(positions, prior, weights, chances, rates)
+    return chances, rates

@@ -1,8 +1,12 @@
-"""Giving positions that differ only in their labels the same labels.
+"""Putting positions into a standard labelling, so that equivalent ones can be lumped together.
 
-Rows and columns are sorted by a hash of their cells, refined by their neighbours' hashes where
-they tie. The result is always a true relabelling, so lumping by it is always right. On rare,
-highly regular positions it leaves apart two that could have been lumped, which only costs time.
+Renaming signals, or equally likely states, changes nothing about learning. Call a state's row or a
+signal's column a *line*. Each line gets a *colour*, a hash of its cells and of the colours of the
+lines that cross it, and the lines are sorted by colour. This is colour refinement, as in tests of
+graph isomorphism.
+
+The result is always a true relabelling, so lumping by it is always right. On rare, highly regular
+positions it leaves apart two that could have been lumped, which only costs time.
 """
 
 from typing import Any
@@ -10,25 +14,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.learning.coding import Cells
+from analysis.learning.positions.coding import Positions
 from exactlearn_core.compiled import inlined, kernel
 
 Hashes = NDArray[np.uint64]
 Order = NDArray[np.int64]
 
+# 2^64 divided by the golden ratio, the usual multiplier for hashing.
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+# A colour starts with its state's rank, so that sorting never swaps unequally likely states.
 _RANK_BITS = np.uint64(17)
 _HASH_BITS = np.uint64(64 - 17)
 
 
 @inlined
 def mix(value: Any) -> np.uint64:
+    """Scramble an integer into a 64-bit hash."""
     mixed = (np.uint64(value) + _ODD) * _ODD
     return (mixed ^ mixed >> np.uint64(29)) * _ODD
 
 
 @inlined
-def same_row(positions: Cells, i: int, signals: int, t: int, u: int) -> bool:
+def same_row(positions: Positions, i: int, signals: int, t: int, u: int) -> bool:
     same = True
     for s in range(signals):
         same &= positions[i, t * signals + s] == positions[i, u * signals + s]
@@ -36,7 +43,7 @@ def same_row(positions: Cells, i: int, signals: int, t: int, u: int) -> bool:
 
 
 @inlined
-def same_column(positions: Cells, i: int, states: int, signals: int, s: int, u: int) -> bool:
+def same_column(positions: Positions, i: int, states: int, signals: int, s: int, u: int) -> bool:
     same = True
     for t in range(states):
         same &= positions[i, t * signals + s] == positions[i, t * signals + u]
@@ -45,7 +52,11 @@ def same_column(positions: Cells, i: int, states: int, signals: int, s: int, u: 
 
 @inlined
 def _sort(colours: Hashes, first: int, end: int, order: Order) -> int:
-    """Sort the lines from `first` to `end` by colour, and count the pairs that tie."""
+    """Write the lines from `first` to `end` into `order` by colour, and count the ties.
+
+    A line's place is the number of lines before it. For so few lines, counting is quick because it
+    has no branches for the processor to mispredict.
+    """
     ties = 0
     for a in range(first, end):  # counting has no branches to mispredict
         place = first
@@ -59,8 +70,8 @@ def _sort(colours: Hashes, first: int, end: int, order: Order) -> int:
 
 
 @inlined
-def _unsettled(positions: Cells, i: int, states: int, colours: Hashes, order: Order) -> int:
-    """A line that ties with one that it differs from, or -1."""
+def _unsettled(positions: Positions, i: int, states: int, colours: Hashes, order: Order) -> int:
+    """A line that has the same colour as a different line, or -1 if the order is settled."""
     signals = order.size - states
     for place in range(1, order.size):
         a, b = order[place - 1], order[place]
@@ -75,7 +86,7 @@ def _unsettled(positions: Cells, i: int, states: int, colours: Hashes, order: Or
 
 
 @kernel
-def relabel(positions: Cells, ranks: Hashes) -> Hashes:
+def relabel(positions: Positions, ranks: Hashes) -> Hashes:
     """Relabel each position in place, and return a hash of each result."""
     states, size = ranks.size, positions.shape[1]
     signals = size // states
@@ -104,7 +115,8 @@ def relabel(positions: Cells, ranks: Hashes) -> Hashes:
             line = _unsettled(positions, i, states, colours, order) if ties else -1
             if line < 0:
                 break
-            if ties == ties_before:  # refining tells no more apart, so single one out
+            # If refining told no more lines apart, give one of them a colour of its own.
+            if ties == ties_before:
                 colours[line] += np.uint64(1)
             ties_before = ties
         for c in range(size):

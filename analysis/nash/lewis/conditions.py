@@ -1,4 +1,8 @@
-"""For which values of a symbolic prior a family exists. Importing this module imports SymPy."""
+"""Finding the values of a symbolic prior at which a family of equilibria exists.
+
+Each block of the links asks some linear forms of the prior to be 0 and others to be positive. Each
+unlinked state must also be at most as likely as success. Importing this module imports SymPy.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,10 +14,11 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from analysis.game import SignalingGame
-from analysis.nash.cones import Vector, dot, solvability, whole_multiple
-from analysis.nash.links import Block, Links, blocks, kind_and_stability, unlinked_states
-from analysis.nash.regions import Coefficients, Region
+from analysis.algebra.cones import Vector, dot, primitive_vector, solvability
+from analysis.algebra.regions import Coefficients, Region
+from analysis.games.game import SignalingGame
+from analysis.nash.lewis.blocks import Block, blocks
+from analysis.nash.lewis.links import Links, kind_and_stability, unlinked_states
 from exactlearn_core.errors import InputError
 
 
@@ -23,7 +28,7 @@ class Case:
 
     region: Region
     rate: Coefficients
-    crowded: bool  # whether an unlinked state is as likely as success
+    binding: bool  # whether an unlinked state is exactly as likely as success
     rivals: tuple[Any, ...] = ()  # if several states could be that one, their probabilities
 
     @cached_property
@@ -44,11 +49,11 @@ class Case:
 
     def is_success_rate(self, probability: Any) -> bool:
         margin = list(map(sub, self.rate, self.region.coefficients(probability)))
-        return self.region.closure.vanishes(whole_multiple(margin))
+        return self.region.closure.vanishes(primitive_vector(margin))
 
 
-class _Needs(NamedTuple):
-    """The forms that must be `zero` and `positive` for a component, and its share of the rate."""
+class _Requirements(NamedTuple):
+    """What one block asks of the prior, and its share `rate / denominator` of the success rate."""
 
     zero: list[Vector]
     positive: list[Vector]
@@ -68,7 +73,7 @@ class SymbolicPrior:
         self._scale = math.lcm(*(x.denominator for entry in entries for x in entry))
         self._whole = [tuple(int(x * self._scale) for x in entry) for entry in entries]
         # Many patterns of links have the same components, and differ in their synonyms alone.
-        self._needs = cache(self._needs_of)
+        self._requirements = cache(self._requirements_of)
         self._cases = cache(self._cases_of)
 
     def form(self, weights: Sequence[int], states: Sequence[int]) -> Vector:
@@ -83,10 +88,10 @@ class SymbolicPrior:
         )
         return self._cases(tuple(sorted(set(links) - {0})), tie_matters)
 
-    def _needs_of(self, block: Block) -> _Needs:
+    def _requirements_of(self, block: Block) -> _Requirements:
         tests = solvability(block.columns)
-        *chances, denominator = whole_multiple([*block.chances(), Fraction(1)])
-        return _Needs(
+        *chances, denominator = primitive_vector([*block.chances(), Fraction(1)])
+        return _Requirements(
             [self.form(line, block.states) for line in tests.lines],
             [self.form(ray, block.states) for ray in tests.rays],
             self.form(chances, block.states),
@@ -94,7 +99,7 @@ class SymbolicPrior:
         )
 
     def _cases_of(self, links: Links, tie_matters: bool) -> list[Case]:
-        parts = [self._needs(block) for block in blocks(links)]
+        parts = [self._requirements(block) for block in blocks(links)]
         region = self.domain.where(
             zero=(form for part in parts for form in part.zero),
             positive=(form for part in parts for form in part.positive),
@@ -106,6 +111,7 @@ class SymbolicPrior:
             [denominator // p.denominator for p in parts], [p.rate for p in parts]
         )
         rate = tuple(Fraction(x, denominator * self._scale) for x in total)
+        # By how much the success rate exceeds each unlinked state's probability.
         margins = {
             t: _weighted_sum((1, -denominator), (total, self._whole[t]))
             for t in unlinked_states(links, len(self.prior))
@@ -129,7 +135,7 @@ class SymbolicPrior:
 
 
 def _widest(ties: dict[int, Region], margins: dict[int, Vector]) -> list[int]:
-    """The states whose ties with the success rate cover all such ties."""
+    """The fewest states to name in a tie: one is dropped if its tie implies that of another."""
     kept = list(ties)
     for t in reversed(ties):
         if any(ties[t].closure.vanishes(margins[u]) for u in kept if u != t):

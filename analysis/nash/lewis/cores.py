@@ -1,7 +1,8 @@
 """The shapes that a connected part of a family's links can have, whatever the prior.
 
-Copying a state's or a signal's links changes neither A c = p nor A'd = 1 in substance, so only
-matrices with distinct rows and distinct columns are searched for. These are the cores.
+This is the first step of the enumeration. The part's matrix A must solve A c = p and A'd = 1 (see
+`blocks`). Equal rows, or equal columns, are called *twins*. Adding a twin changes neither system in
+substance, so only matrices without twins are searched for. These are the *cores*.
 """
 
 from collections.abc import Iterator
@@ -12,10 +13,11 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.nash.cones import Cone, Vector, is_solvable
-from analysis.nash.links import Links, blocks
+from analysis.algebra.cones import Cone, Vector, is_solvable
+from analysis.nash.lewis.blocks import blocks
+from analysis.nash.lewis.links import Links
 
-# A set of vectors of this many bits fits one 64-bit word.
+# A column of 6 bits has 64 possible values, so a set of such columns fits one 64-bit word.
 MOST_BITS = 6
 
 
@@ -32,6 +34,7 @@ class Core:
     @cached_property
     def symmetries(self) -> list[tuple[Vector, Vector]]:
         """The pairs (order of rows, order of columns) that leave the matrix as it is."""
+        # Trying every order of so many rows would be slow, so the transpose is searched.
         if len(self.rows) > MOST_BITS:
             return [(rows, columns) for columns, rows in Core(self.rows).symmetries]
         orders, images = _relabellings(len(self.rows))
@@ -52,6 +55,7 @@ def cores(states: int, signals: int, uniform: bool) -> Iterator[Core]:
         yield from _matrices(rows, signals, balanced=True)
     if states <= MOST_BITS:
         return
+    # Cores with more rows have few columns, and are found as transposes.
     for columns in range(1, signals + 1):
         # With equally likely states, A c = p says of rows what A'd = 1 says of columns.
         for transposed in _matrices(columns, states, balanced=uniform):
@@ -68,11 +72,12 @@ def _relabellings(size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 def _digits(size: int) -> NDArray[np.int64]:
+    """Row m holds the bits of the number m, lowest first."""
     return np.arange(1 << size)[:, None] >> np.arange(size) & 1
 
 
 def _matrices(rows: int, most_columns: int, balanced: bool) -> Iterator[Core]:
-    """Connected matrices without twins; if `balanced`, only those that A'd = 1 allows."""
+    """Connected matrices without twins. If `balanced`, only those that solve A'd = 1."""
     for columns in range(1, min(most_columns, 2**rows - 1) + 1):
         for masks, _ in _column_sets(rows, columns, balanced):
             block, *others = blocks(masks)
@@ -99,6 +104,8 @@ def _column_sets(rows: int, columns: int, balanced: bool) -> list[tuple[Links, C
             allowed = (values > 0).any(axis=1) == (values < 0).any(axis=1)
         allowed[[0, *masks]] = False
         additions = np.flatnonzero(allowed)
+        # A set of columns is one word, with a bit for each column in it. The least such word over
+        # all orders of the rows is the same for sets that differ only in their labels.
         names = (words[list(masks)].sum(axis=0) | words[additions]).min(axis=1)
         for name, mask in zip(names.tolist(), additions.tolist(), strict=True):
             if name not in found:

@@ -1,16 +1,20 @@
-"""Listing every family of equilibria of a game."""
+"""Listing every family of equilibria of a Lewis game.
+
+It finds the `cores` that fit the game, makes `components` of them, combines these into `patterns`,
+and keeps the patterns that are families.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
-from analysis.game import SignalingGame, require_game
-from analysis.nash.components import OverLimitError, components
-from analysis.nash.cores import MOST_BITS, Core, cores
-from analysis.nash.families import Families, Family, families_at
+from analysis.games.game import SignalingGame, require_game
 from analysis.nash.kinds import Kind, Stability
-from analysis.nash.links import Links, kind_and_stability
-from analysis.nash.patterns import MOST_LABELS, Pattern, Patterns
+from analysis.nash.lewis.components import OverLimitError, components
+from analysis.nash.lewis.cores import MOST_BITS, Core, cores
+from analysis.nash.lewis.families import Families, Family, families_at
+from analysis.nash.lewis.links import Links, kind_and_stability
+from analysis.nash.lewis.patterns import MOST_LABELS, Pattern, Patterns
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.flags import true_or_false
 from exactlearn_core.progress import progress
@@ -71,12 +75,13 @@ def patterns_of(game: SignalingGame, stable_only: bool) -> Patterns:
     elif not (stable_only or searchable):
         reason = "their links have too many shapes to search"
     else:
-        # A stable family's components are stars, whose core is a single link.
+        # In a stable family each component is a star: one state with several signals, or one signal
+        # with several states. The core of a star is a single link.
         single_link = [Core(((1,),))]
         shapes = single_link if stable_only else cores(game.states, game.signals, distinct == 1)
         try:
-            # Large games have up to half as many patterns again as components, and these take
-            # seconds to build, so they are refused on the count of components.
+            # Components take seconds to build, and large games have up to 1.5 patterns for each. So
+            # a game is already refused if its components number over two thirds of the limit.
             return Patterns(game, components(game, shapes, stable_only, limit * 2 // 3), limit)
         except OverLimitError:
             reason = f"there are about {limit:,} candidates or more"
@@ -98,12 +103,12 @@ def _numeric_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list[
 
 
 def _symbolic_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list[Family]:
-    from analysis.nash.conditions import SymbolicPrior
+    from analysis.nash.lewis.conditions import SymbolicPrior
 
     prior = SymbolicPrior(game)
     families = [
         Family(
-            game, *kind_and_stability(links, game.states, case.crowded), links, None, copies, case
+            game, *kind_and_stability(links, game.states, case.binding), links, None, copies, case
         )
         for links, copies, _ in patterns
         for case in prior.cases(links)
@@ -114,4 +119,5 @@ def _symbolic_families(game: SignalingGame, patterns: Iterator[Pattern]) -> list
 
 
 def _stable_first(family: Family) -> tuple[int, list[int]]:
+    """A sort key: by stability, and then by links, with unlinked signals last."""
     return _STABILITIES.index(family.stability), [c or 1 << MOST_LABELS for c in family._links]

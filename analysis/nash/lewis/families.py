@@ -1,4 +1,4 @@
-"""A family of equilibria: all those with the same links."""
+"""The result of `equilibria`: families of equilibria, each with all that have the same links."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,27 +7,27 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any
 
-from analysis.entries import Exact, as_text
-from analysis.game import SignalingGame
+from analysis.algebra.entries import Exact, as_text
+from analysis.games.game import SignalingGame
+from analysis.games.weights import probabilities, read_pair
 from analysis.nash.kinds import Kind, Stability
-from analysis.nash.links import (
+from analysis.nash.lewis.blocks import blocks, rate_of
+from analysis.nash.lewis.links import (
     Links,
     bits,
-    blocks,
-    describe,
     kind_and_stability,
     mask_of,
-    rate_of,
+    meanings_text,
     unlinked_states,
 )
-from analysis.weights import probabilities, read_pair
 from exactlearn_core.results import to_json_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from analysis.nash.conditions import Case
-    from analysis.nash.members import Members
+    from analysis.nash.lewis.conditions import Case
+    from analysis.nash.lewis.members import Members
+    from analysis.nash.typesetting import FamilyFormulas
 
 _MOST_TYPESET = 30
 
@@ -64,21 +64,21 @@ class Family:
         """The number of labelled copies, from renaming signals and equally likely states."""
         if self._copies:
             return self._copies
-        from analysis.nash.relabelling import count_copies
+        from analysis.nash.lewis.relabelling import count_copies
 
         return count_copies(self._links, self.game.prior)
 
     @cached_property
     def links(self) -> Any:
         """A bipartite NetworkX graph with the nodes ``("state", t)`` and ``("signal", s)``."""
-        from analysis.nash.relabelling import link_graph
+        from analysis.nash.lewis.relabelling import link_graph
 
         return link_graph(self._links, self.game.prior)
 
     @property
     def meanings(self) -> str:
         """The states linked to each signal, such as ``"0 | 1,2 | -"``."""
-        return describe(self._links)
+        return meanings_text(self._links)
 
     @property
     def condition(self) -> Any:
@@ -94,15 +94,15 @@ class Family:
 
     @cached_property
     def _members(self) -> "Members":
-        from analysis.nash.members import members
+        from analysis.nash.lewis.members import members
 
         prior, case = self.game.prior, self._case
-        crowding = [
+        binding_states = [
             t
             for t in unlinked_states(self._links, len(prior))
             if (case.is_success_rate(prior[t]) if case else prior[t] == self._rate)
         ]
-        return members(self._links, prior, crowding)
+        return members(self._links, prior, binding_states)
 
     @property
     def sender(self) -> Any:
@@ -129,14 +129,14 @@ class Family:
     @cached_property
     def example(self) -> tuple[Any, Any]:
         """The sender and the receiver of one member in the relative interior."""
-        from analysis.nash.members import example
+        from analysis.nash.lewis.members import example
 
         sender, receiver = example(self._links, self.game.prior)
         return _matrix(sender), _matrix(receiver)
 
     def labelled_copies(self) -> Iterator["Family"]:
         """Each of the `copies`, lazily, as a family that stands for its own labelling alone."""
-        from analysis.nash.relabelling import relabelled
+        from analysis.nash.lewis.relabelling import relabelled
 
         for links in relabelled(self._links, self.game.prior):
             yield replace(self, _links=links, _copies=self.copies, is_labelled=True)
@@ -156,9 +156,10 @@ class Family:
         return self._covers(links) and is_equilibrium(self.game, sigma, rho, self.condition)
 
     def _covers(self, links: Links) -> bool:
+        """Whether `links` are this family's, in a labelling that it stands for."""
         if self.is_labelled or links == self._links:
             return links == self._links
-        from analysis.nash.relabelling import are_copies
+        from analysis.nash.lewis.relabelling import are_copies
 
         return are_copies(links, self._links, self.game.prior)
 
@@ -183,28 +184,42 @@ class Family:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the family as columns of states, signals and actions joined by arrows."""
-        from analysis.nash.drawing import draw_family
+        from analysis.nash.drawing import caption, draw_pair
 
-        return draw_family(self, ax)
+        return draw_pair(self.sender.tolist(), self.receiver.tolist(), caption(self), ax)
 
     def to_latex(self) -> str:
         """The matrices, constraints and condition, for math mode with ``amsmath``."""
         from analysis.nash.typesetting import family_latex
 
-        return family_latex(self)
+        return family_latex(self._formulas())
 
     def to_text(self) -> str:
         """The matrices, constraints and condition, for a terminal."""
         from analysis.nash.typesetting import family_text
 
-        return family_text(self)
+        return family_text(self._formulas())
+
+    def _formulas(self) -> "FamilyFormulas":
+        from analysis.nash.typesetting import FamilyFormulas
+
+        sender, receiver, _, constraints = self._members
+        return FamilyFormulas(
+            self.kind,
+            self.stability,
+            self.success_rate,
+            self.condition,
+            sender,
+            receiver,
+            constraints,
+        )
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.to_latex()}$"
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON values, with exact numbers and formulas as strings."""
-        from analysis.nash.members import example
+        from analysis.nash.lewis.members import example
 
         members = self._members
         sender, receiver = example(self._links, self.game.prior)
@@ -257,7 +272,11 @@ def family_with(game: SignalingGame, links: Links) -> Family | None:
 def families_at(
     game: SignalingGame, rate: Fraction, candidates: Iterable[tuple[Links, int | None]]
 ) -> Iterator[Family]:
-    """Of links whose components exist and give `rate`, those that leave no likelier state out."""
+    """The candidates that are families, because no unlinked state is likelier than success.
+
+    Each candidate is links and their number of copies, if known. Its blocks must exist and give the
+    success rate `rate`.
+    """
     rivals = [t for t, p in enumerate(game.prior) if p >= rate]
     likelier, as_likely = mask_of(t for t in rivals if game.prior[t] > rate), mask_of(rivals)
     for links, copies in candidates:

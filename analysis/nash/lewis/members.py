@@ -1,6 +1,8 @@
-"""The members of a family as formulas. Importing this module imports SymPy.
+"""The members of a family, as matrices of formulas with constraints on their parameters.
 
-Families share their components, so the formulas are built per component and remembered.
+The family theorem in docs/theory/equilibria.md gives the entries, from the solutions c and d that
+`blocks` describes. Here both are called *levels*. Families share their blocks, so the formulas are
+built for each block and cached. Importing this module imports SymPy.
 """
 
 from collections.abc import Sequence
@@ -9,15 +11,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 
-from analysis.entries import Exact
-from analysis.nash.cones import Vector, solve
-from analysis.nash.links import Links, blocks, unlinked_states
-from analysis.nash.regions import relation_of
+from analysis.algebra.cones import Vector, solve
+from analysis.algebra.entries import Exact
+from analysis.algebra.regions import relation_of
+from analysis.nash.lewis.blocks import blocks
+from analysis.nash.lewis.links import Links, unlinked_states
 
 Rows: TypeAlias = list[list[Any]]
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
-_remembered = lru_cache(maxsize=2**14)
+_cached = lru_cache(maxsize=2**14)
 
 
 class Members(NamedTuple):
@@ -43,7 +46,10 @@ class _Part(NamedTuple):
 
 
 class _Player:
-    """One player's matrix. The receiver is a sender whose situations all have probability 1."""
+    """Builds one player's matrix, a few rows at a time.
+
+    One class serves both, since A'd = 1 is A c = p transposed, with every probability 1.
+    """
 
     def __init__(self, letter: str, weights: Sequence[Exact], options: int) -> None:
         self.letter, self.weights = letter, weights
@@ -73,8 +79,8 @@ class _Player:
         self.constraints += part.constraints
 
 
-def members(links: Links, prior: Sequence[Exact], crowding: Sequence[int]) -> Members:
-    """The family's matrices. The `crowding` states are unlinked and as likely as success."""
+def members(links: Links, prior: Sequence[Exact], binding_states: Sequence[int]) -> Members:
+    """The family's matrices. `binding_states` are unlinked and exactly as likely as success."""
     taken = {symbol.name for p in prior for symbol in getattr(p, "free_symbols", ())}
     sender = _Player(_unused("x", taken), prior, len(links))
     receiver = _Player(_unused("y", taken), (1,) * len(links), len(prior))
@@ -82,7 +88,7 @@ def members(links: Links, prior: Sequence[Exact], crowding: Sequence[int]) -> Me
         sender.add_linked(block.states, block.signals, block.columns)
         receiver.add_linked(block.signals, block.states, block.rows)
     for state in unlinked_states(links, len(prior)):
-        sender.add_unlinked(state, forced=state in crowding)
+        sender.add_unlinked(state, forced=state in binding_states)
     for signal, column in enumerate(links):
         if not column:  # the chances d sum to 1 only if all linked signals mean the same
             receiver.add_unlinked(signal, forced=len(set(links)) == 2)
@@ -91,17 +97,20 @@ def members(links: Links, prior: Sequence[Exact], crowding: Sequence[int]) -> Me
 
 
 def _unused(letter: str, names: set[str]) -> str:
+    """The letter for parameters, repeated until it clashes with no symbol of the prior."""
     while any(name.rstrip("0123456789") == letter for name in names):
         letter += letter[0]
     return letter
 
 
-@_remembered
+@_cached
 def _linked_rows(
     columns: tuple[Vector, ...], weights: tuple[Exact, ...], letter: str, used: int
 ) -> _Part:
+    """The rows of one block. `used` parameters have been named before it."""
     rows = list(zip(*columns, strict=True))
-    # Twins are equally likely wherever the family exists, so one name does for them all.
+    # States with equal rows are equally likely wherever the family exists, so the first one's
+    # probability stands for them all.
     target = [sympy.sympify(weights[rows.index(row)]) for row in rows]
     parameters: list[Any] = []
 
@@ -137,10 +146,14 @@ def _collected(formula: Any, parameters: Sequence[Any]) -> Any:
     )
 
 
-@_remembered
+@_cached
 def _unlinked_row(
     levels: tuple[Any, ...], weight: Exact, forced: bool, letter: str, used: int
 ) -> _Part:
+    """A row without links: any distribution with `weight` times each share at most its level.
+
+    It is `forced` if the levels sum to `weight`, which leaves just one such distribution.
+    """
     if len(levels) == 1:
         return _Part(((_ONE,),), (), ())
     if forced:
@@ -166,14 +179,14 @@ def _tightest(bounds: Sequence[_Bound]) -> tuple[Any, ...]:
     return tuple(_relation(bound) for _, bound in strongest.values())
 
 
-@_remembered
+@_cached
 def _direction_and_slack(bound: _Bound) -> tuple[Any, tuple[Any, bool]]:
     constant, rest = sympy.expand(bound.larger - bound.smaller).as_coeff_Add()
     scale, direction = rest.as_content_primitive()
     return direction, (constant / scale, not bound.strict)
 
 
-@_remembered
+@_cached
 def _relation(bound: _Bound) -> Any:
     if bound.smaller.is_Mul and not bound.smaller.args[0].is_Number:
         return sympy.Le(bound.smaller, bound.larger, evaluate=False)  # clearer than expanded
@@ -206,7 +219,7 @@ def _in_proportion(weights: dict[int, Exact], size: int) -> list[Any]:
     return row
 
 
-@_remembered
+@_cached
 def _shares(weights: tuple[Exact, ...]) -> list[Any]:
     total = sympy.sympify(sum(weights))
     return [

@@ -1,4 +1,13 @@
-"""Every way to put components side by side, as links with their number of labelled copies."""
+"""Combining components into the links of a whole game.
+
+This is the third step of the enumeration. A *pattern* is a multiset of components that needs no
+more states or signals than the game has. It is a family unless it leaves out a state that is
+likelier than success.
+
+Components are grouped by their *usage*: the states and signals that they need. A *plan* says how
+many components of each usage to take. Plans are few, so the patterns can be counted, and a large
+game refused, before any is built.
+"""
 
 import math
 from bisect import bisect_right
@@ -11,15 +20,16 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from analysis.game import SignalingGame
-from analysis.nash.components import Component, OverLimitError
-from analysis.nash.cones import Vector
-from analysis.nash.links import Links, tie_classes
+from analysis.algebra.cones import Vector
+from analysis.games.game import SignalingGame
+from analysis.nash.lewis.components import Component, OverLimitError
+from analysis.nash.lewis.links import Links, tie_classes
 
 MOST_LABELS = 255
 
-# The states of each tie class and, last, the signals that something uses, packed into one integer.
-# The top bit of each field is set in what is left, and stays set unless too much is taken.
+# A usage is packed into one integer, with a field of 9 bits for each tie class and a last one for
+# the signals. That tests all fields in one subtraction: set each field's top (spare) bit in what is
+# left, and subtract a usage. It fits exactly if no field borrowed from its spare bit.
 Usage: TypeAlias = int
 _FIELD = 9
 _SPARE = 1 << _FIELD - 1
@@ -42,7 +52,7 @@ class Patterns:
         self._by_usage: dict[Usage, list[Component]] = defaultdict(list)
         self._class_fields: dict[Usage, int] = {}
         for part in components:
-            units = [self._units[k] for row in part.seating for k in row]
+            units = [self._units[k] for row in part.assignment for k in row]
             usage = sum(units) + self._units[-1] * sum(part.synonyms)
             self._by_usage[usage].append(part)
             self._class_fields[usage] = MOST_LABELS * sum(set(units))
@@ -100,9 +110,10 @@ class Patterns:
                     yield from self._extensions(longer, fitting, left)
 
     def listed(self, skip_wasteful: bool, advance: Callable[[float], None]) -> Iterator[Pattern]:
-        """The patterns, also those that leave a state likelier than success unlinked.
+        """Each pattern, with its number of labelled copies and its success rate.
 
-        A wasteful one leaves both a state and a signal unlinked.
+        `skip_wasteful` leaves out those with both an unlinked state and an unlinked signal, which
+        are never stable. `advance` is told how many have been passed.
         """
         relabellings = math.prod(map(math.factorial, self._sizes))
         groups = cache(self._groups)
@@ -123,14 +134,17 @@ class Patterns:
                 yield Pattern(links, placements // math.prod(symmetries), fraction(sum(rates)))
 
     def _groups(self, usage: Usage, times: int, taken: Usage) -> list[tuple[list[int], int, int]]:
-        """Links, symmetries and rate of each multiset of such components, after `taken` states."""
+        """The links, symmetry count and rate of each multiset of `times` components of a usage.
+
+        They use the first states of each tie class that are not `taken`.
+        """
         groups = []
         rest = [states[n:] for states, n in zip(self._classes, self._unpacked(taken), strict=False)]
         for parts in combinations_with_replacement(self._by_usage[usage], times):
             unused = list(map(iter, rest))
             links: list[int] = []
             for part in parts:
-                rows = [sum([1 << next(unused[k]) for k in row]) for row in part.seating]
+                rows = [sum([1 << next(unused[k]) for k in row]) for row in part.assignment]
                 for column, synonyms in zip(part.core.columns, part.synonyms, strict=True):
                     links += [sum(compress(rows, column))] * synonyms
             repeats = (len(list(equal)) for _, equal in groupby(parts, id))
@@ -144,4 +158,5 @@ class Patterns:
 
 @lru_cache(maxsize=2**16)
 def _by_first_state(column: int) -> tuple[int, int]:
+    # `column & -column` is the lowest set bit, which is the first linked state.
     return column & -column, column

@@ -1,29 +1,31 @@
-"""Equilibria in which neither player randomises.
+"""Listing the pure equilibria of a Lewis game: those in which neither player randomises.
 
 Call the states whose action the receiver ever takes *served*. Each sends a signal of its own that
 leads to its action, and the other signals lead to any served action. Every other state sends the
-signal of a served state that is at least as likely. These are all the pure equilibria.
+signal of a *host*: a served state that is at least as likely. These are all the pure equilibria.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain, combinations, permutations, product, repeat, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.entries import Exact, as_text
-from analysis.game import SignalingGame, require_game
-from analysis.nash.cones import whole_multiple
+from analysis.algebra.cones import primitive_vector
+from analysis.algebra.entries import Exact, as_text
+from analysis.games.game import SignalingGame, require_game
 from analysis.nash.kinds import Kind, Stability
-from analysis.nash.pure_counts import served_sizes
+from analysis.nash.lewis.pure_counts import count_pure_equilibria, served_sizes
+from exactlearn_core.limits import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from analysis.nash.regions import Region
+    from analysis.algebra.regions import Region
 
 
 _MOST_AT_ONCE = 10_000
@@ -156,18 +158,22 @@ def pure_equilibria(game: SignalingGame, stable_only: bool = False) -> Iterator[
     (1, 1) (0, 0) 9/10
     """
     require_game(game)
-    hostings = (_symbolic_hostings if game.is_symbolic else hostings_of)(
+    poolings = (_symbolic_poolings if game.is_symbolic else _numeric_poolings)(
         game, served_sizes(game, stable_only)
     )
-    return chain.from_iterable(batch for hosting in hostings for batch in _batches(game, *hosting))
+    return chain.from_iterable(
+        labelling for pooling in poolings for labelling in _labellings(game, *pooling)
+    )
 
 
-# The served states; for each state, those whose signal it may send; the rate; where that holds.
-_Hosting = tuple[tuple[int, ...], list[tuple[int, ...]], Exact, "Region | None"]
+# Which states pool together: the served states, each state's possible hosts, the success rate and,
+# with a symbolic prior, the region where this is an equilibrium.
+_Pooling = tuple[tuple[int, ...], list[tuple[int, ...]], Exact, "Region | None"]
 
 
-def hostings_of(game: SignalingGame, sizes: range) -> Iterator[_Hosting]:
-    weights = whole_multiple(game.prior)
+def _numeric_poolings(game: SignalingGame, sizes: range) -> Iterator[_Pooling]:
+    """Each set of served states of these `sizes` that includes a likeliest state."""
+    weights = primitive_vector(game.prior)
     ranked = sorted(range(game.states), key=lambda t: -weights[t])
     for size in sizes:
         for served in combinations(ranked, size):
@@ -181,8 +187,9 @@ def hostings_of(game: SignalingGame, sizes: range) -> Iterator[_Hosting]:
             yield served, hosts, sum(game.prior[t] for t in served), None
 
 
-def _symbolic_hostings(game: SignalingGame, sizes: range) -> Iterator[_Hosting]:
-    from analysis.nash.conditions import SymbolicPrior
+def _symbolic_poolings(game: SignalingGame, sizes: range) -> Iterator[_Pooling]:
+    """Each choice of served states and of one host for each state, with its condition."""
+    from analysis.nash.lewis.conditions import SymbolicPrior
 
     prior, states = SymbolicPrior(game), range(game.states)
     for size in sizes:
@@ -195,13 +202,14 @@ def _symbolic_hostings(game: SignalingGame, sizes: range) -> Iterator[_Hosting]:
                     yield served, [(u,) for u in hosts], region.formula(rate), region
 
 
-def _batches(
+def _labellings(
     game: SignalingGame,
     served: tuple[int, ...],
     hosts: list[tuple[int, ...]],
     rate: Exact,
     region: "Region | None",
 ) -> Iterator[Iterator[PureEquilibrium]]:
+    """For each way to give the served states their signals, the equilibria that result."""
     shared = _Shared(game, rate, region)
     size = math.prod(map(len, hosts)) * len(served) ** (game.signals - len(served))
     for own in permutations(range(game.signals), len(served)):
@@ -211,8 +219,51 @@ def _batches(
         for t, s in signal_of.items():
             meanings[s] = (t,)
         receivers = product(*meanings)
-        if size <= _MOST_AT_ONCE:  # quicker, but `product` lists its factors before it starts
+        # One product is quicker, but it first stores its factors, so only small ones are taken
+        # whole.
+        if size <= _MOST_AT_ONCE:
             yield starmap(PureEquilibrium, product(receivers, product(*sendable), [shared]))
             continue
         for actions in receivers:
             yield map(PureEquilibrium, repeat(actions), product(*sendable), repeat(shared))
+
+
+def pure_equilibrium_arrays(
+    game: SignalingGame, stable_only: bool = False
+) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+    """The `signals` and the `actions` of `pure_equilibria` as two arrays, a row for each.
+
+    >>> signals, actions = pure_equilibrium_arrays(SignalingGame(5))
+    >>> signals.shape, signals[-1].tolist(), actions[-1].tolist()
+    ((71145, 5), [4, 4, 4, 4, 4], [4, 4, 4, 4, 4])
+    """
+    require_game(game)
+    game.require_numeric("pure_equilibrium_arrays")
+    total = sum(count_pure_equilibria(game, stable_only).values())
+    size = min(2 * total * (game.states + game.signals), 10**100)
+    require_memory("listing the pure equilibria", size, "go through them with pure_equilibria")
+    signals, actions = (np.empty((total, n), np.int16) for n in (game.states, game.signals))
+    placements = cache(partial(_placements, game.signals))
+    start = 0
+    for served, hosts, _, _ in _numeric_poolings(game, served_sizes(game, stable_only)):
+        # One labelling is made, in which signal i serves served[i], and then renamed in every way.
+        own, places = placements(len(served))
+        senders = np.array(list(product(*(map(served.index, options) for options in hosts))))
+        others = product(served, repeat=game.signals - len(served))
+        receivers = np.array([served + rest for rest in others], np.int16)
+        shape = len(own), len(receivers), len(senders), -1
+        rows = slice(start, start := start + math.prod(shape[:-1]))
+        signals[rows].reshape(shape)[:] = own[:, senders][:, None]
+        actions[rows].reshape(shape)[:] = receivers[:, places].swapaxes(0, 1)[:, :, None]
+    return signals, actions
+
+
+def _placements(signals: int, served: int) -> tuple[NDArray[np.int16], NDArray[np.intp]]:
+    """Each way to give the served states their signals, and the order of signals that results.
+
+    The second array has each signal's place in that order, in which the served states' come first.
+    """
+    own = np.array(list(permutations(range(signals), served)), np.int16)
+    ranks = np.tile(np.arange(served, served + signals), (len(own), 1))
+    np.put_along_axis(ranks, own, np.arange(served), axis=1)
+    return own, ranks.argsort().argsort()

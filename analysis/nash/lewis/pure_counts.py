@@ -1,11 +1,14 @@
-"""Counting the pure equilibria, whose structure `analysis.nash.pure` describes."""
+"""Counting the pure equilibria by success rate, in games with far too many to list.
+
+`pure` describes their structure. The count is a dynamic program over the tie classes.
+"""
 
 import math
 from collections import Counter
 from fractions import Fraction
 
-from analysis.game import SignalingGame, require_game
-from analysis.nash.cones import whole_multiple
+from analysis.algebra.cones import primitive_vector
+from analysis.games.game import SignalingGame, require_game
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.flags import true_or_false
 
@@ -27,7 +30,7 @@ def count_pure_equilibria(game: SignalingGame, stable_only: bool = False) -> dic
     """
     require_game(game)
     game.require_numeric("counting pure equilibria")
-    weights = whole_multiple(game.prior)
+    weights = primitive_vector(game.prior)
     classes = sorted(Counter(weights).items(), reverse=True)
     _require_countable(game, classes)
     # From the likeliest states down, so that all possible hosts of a state are known by its turn.
@@ -51,11 +54,13 @@ def count_pure_equilibria(game: SignalingGame, stable_only: bool = False) -> dic
 
 
 def _require_countable(game: SignalingGame, classes: list[tuple[int, int]]) -> None:
+    """Refuse a game whose dynamic program would take too many steps."""
     most = min(game.states, game.signals)
     work = seen = 0
     subsets = 1
     for weight, size in classes[:_MOST_LABELS_COUNTED]:
-        # Three bounds on the number of partial counts: by ties, by signals and by distinct sums.
+        # The table of partial counts is bounded in three ways: by the subsets of the tie classes,
+        # by the subsets small enough to be served, and by the distinct sums of weights.
         few = sum(math.comb(seen, k) for k in range(most + 1)) if most < 20 else subsets
         sums = seen**2 // 4 * (classes[0][0] - weight) + seen + 1
         work += min(subsets, few, sums) * (min(size, most) + 1)

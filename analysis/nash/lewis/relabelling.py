@@ -1,4 +1,8 @@
-"""Renaming signals, and states of equal probability. Importing this module imports NetworkX."""
+"""Listing, counting and recognising the copies of a family that differ only in their labels.
+
+Signals may be renamed, and so may states of equal probability. Two sets of links are copies if
+their graphs are isomorphic, which NetworkX decides. Importing this module imports NetworkX.
+"""
 
 import math
 from collections import Counter, deque
@@ -8,8 +12,9 @@ from typing import Any
 
 import networkx as nx
 
-from analysis.entries import Exact
-from analysis.nash.links import Block, Links, bits, blocks, tie_classes, unlinked_states
+from analysis.algebra.entries import Exact
+from analysis.nash.lewis.blocks import Block, blocks
+from analysis.nash.lewis.links import Links, bits, tie_classes, unlinked_states
 
 
 def link_graph(links: Links, prior: Sequence[Exact]) -> Any:
@@ -32,6 +37,7 @@ def relabelled(links: Links, prior: Sequence[Exact]) -> Iterator[Links]:
         known = waiting.popleft()
         neighbours = [
             *((*known[:s], b, a, *known[s + 2 :]) for s, (a, b) in enumerate(pairwise(known))),
+            # Two states swap where a signal has exactly one of them, by flipping both bits.
             *(tuple(c ^ pair if 0 < c & pair < pair else c for c in known) for pair in swaps),
         ]
         for neighbour in neighbours:
@@ -42,7 +48,7 @@ def relabelled(links: Links, prior: Sequence[Exact]) -> Iterator[Links]:
 
 
 def count_copies(links: Links, prior: Sequence[Exact]) -> int:
-    """All relabellings, divided by those that change nothing."""
+    """The number of all relabellings, divided by the number that change nothing."""
     twins = [*Counter(links).values()]
     twins += Counter(prior[t] for t in unlinked_states(links, len(prior))).values()
     symmetries = 1
@@ -73,13 +79,18 @@ def are_copies(first: Links, second: Links, prior: Sequence[Exact]) -> bool:
 
 
 def _without_twins(block: Block, prior: Sequence[Exact]) -> Any:
-    """A node for each distinct row and column, labelled with what it stands for."""
+    """The block's graph, with one node for equal rows or columns, labelled with what it merges.
+
+    Equal rows and columns would multiply the isomorphisms to search by a factorial.
+    """
     graph = nx.Graph()
     for column, twins in Counter(block.columns).items():
         graph.add_node(("signal", column), label=twins)
     for index, row in enumerate(block.rows):
-        seated = Counter(p for r, p in zip(block.rows, block.part(prior), strict=True) if r == row)
-        graph.add_node(("state", row), label=frozenset(seated.items()))
+        assigned = Counter(
+            p for r, p in zip(block.rows, block.part(prior), strict=True) if r == row
+        )
+        graph.add_node(("state", row), label=frozenset(assigned.items()))
         graph.add_edges_from((("state", row), ("signal", c)) for c in block.columns if c[index])
     return graph
 

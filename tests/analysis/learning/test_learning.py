@@ -23,8 +23,12 @@ from analysis import (
     expected_learning,
     rounds_to_convention,
 )
-from analysis.learning import chain_sizes, counting, course, layers, sizes
-from analysis.learning.chain import CONVENTION, chain_rows
+from analysis.learning.chain import costs as chain_costs
+from analysis.learning.chain import float_law
+from analysis.learning.chain.transitions import CONVENTION, chain_rows
+from analysis.learning.layers import costs as layer_costs
+from analysis.learning.layers import forward
+from analysis.learning.positions import counting
 
 WSLR = RothErev(discount=0)
 
@@ -149,7 +153,7 @@ def test_longer_runs_match_the_enumeration(game, rule, rounds):
 def test_threads_do_not_change_a_bit(discount, monkeypatch):
     job = SignalingGame(3), RothErev(discount), 5
     whole = curves(expected_learning(*job))
-    monkeypatch.setattr(layers, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(forward, "_CELLS_AT_ONCE", 500)
     one, three = (curves(expected_learning(*job, n_jobs=n)) for n in (1, 3))
     assert one.tolist() == three.tolist()
     np.testing.assert_allclose(one, whole, atol=1e-15)
@@ -255,9 +259,9 @@ def test_late_rounds_match_high_precision(game, rounds):
 def test_elimination_agrees_with_the_geometric_tail(monkeypatch):
     game = SignalingGame(9)
     settled = convention_time(game, WSLR)
-    monkeypatch.setattr(course, "_STEPS_BEFORE_LEAPING", 50)
+    monkeypatch.setattr(float_law, "_STEPS_BEFORE_EXTRAPOLATING", 50)
     solved = convention_time(game, WSLR)
-    assert not solved._course._settled
+    assert not solved._law._settled
     assert solved.mean == pytest.approx(settled.mean, rel=1e-12)
     assert solved.standard_deviation == pytest.approx(settled.standard_deviation, rel=1e-12)
     assert solved.sf(10**5) == pytest.approx(settled.sf(10**5), abs=1e-11)
@@ -335,8 +339,8 @@ def test_counts_of_positions():
     ],
 )
 def test_a_refusal_names_the_rounds_that_fit(game, rule, exact, monkeypatch):
-    monkeypatch.setattr(sizes, "MOST_SECONDS", 0.2)
-    monkeypatch.setattr(chain_sizes, "MOST_SECONDS", 0.2)
+    monkeypatch.setattr(layer_costs, "MOST_OPERATIONS", 2.7e8)
+    monkeypatch.setattr(chain_costs, "MOST_OPERATIONS", 2.7e8)
     with pytest.raises(TooLargeError, match=r"simulate_learning.*mean_field") as refusal:
         expected_learning(game, rule, 10**6, exact=exact)
     fits = int(re.search(r"at most (\S+) rounds", str(refusal.value))[1].replace(",", ""))
@@ -346,7 +350,7 @@ def test_a_refusal_names_the_rounds_that_fit(game, rule, exact, monkeypatch):
 
 
 def test_little_memory_lowers_the_limit(monkeypatch):
-    monkeypatch.setattr(sizes, "memory_budget", lambda: 10**8)
+    monkeypatch.setattr(layer_costs, "memory_budget", lambda: 10**8)
     with pytest.raises(TooLargeError, match="at most 7 rounds"):
         expected_learning(SignalingGame(3), RothErev(0.9), 9)
 

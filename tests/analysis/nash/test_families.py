@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from scipy.optimize import linprog
 
 from analysis import SignalingGame, TooLargeError, classify, equilibria
-from analysis.nash.families import family_with
+from analysis.nash.lewis.families import family_with
 from tests.analysis import plain_game as plain
 
 # The families by success rate, and the numbers of strict, neutral and unstable ones.

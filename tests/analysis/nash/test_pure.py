@@ -91,6 +91,6 @@ def test_large_games():
 def test_long_batches_are_made_lazily_in_the_same_order(monkeypatch):
     game = SignalingGame(prior="1,1,2", signals=4)
     at_once = list(pure_equilibria(game))
-    monkeypatch.setattr("analysis.nash.pure._MOST_AT_ONCE", 0)
+    monkeypatch.setattr("analysis.nash.lewis.pure._MOST_AT_ONCE", 0)
     assert list(pure_equilibria(game)) == at_once
     assert next(pure_equilibria(SignalingGame(40, signals=20))).success_rate == 0.5
