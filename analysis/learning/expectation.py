@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # A chain this cheap is solved before the kernels for layers would even have been loaded.
-_CHEAP_CHAIN = 1.3e9  # operations
+_CHEAP_CHAIN = 1.4e9  # operations
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ task has a fixed price in them. The count depends on the job alone, so the same 
 machine that has the memory.
 """
 
-MOST_OPERATIONS = 4e11
+MOST_OPERATIONS = 4.3e11
 
 # What a refusal suggests instead.
 ALTERNATIVES = (

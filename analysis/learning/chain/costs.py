@@ -21,11 +21,11 @@ _MOST_BITS = 200_000  # reducing a longer fraction takes Python over a tenth of 
 _TRANSITIONS_EACH = 10  # about as many lead out of a position
 
 # Prices, in the operations that `analysis.learning.limits` defines.
-_PER_POSITION_LISTED = 40_000
-_PER_POSITION_LISTED_FROM_MATRICES = 530_000
-_PER_FLOAT_TRANSITION = 8 / 3  # a sparse product also fetches an index and a scattered entry
-_PER_EXACT_TRANSITION = 200
-_PER_BIT = 0.04  # of the integer that an exact transition multiplies
+_PER_POSITION_LISTED = 43_000
+_PER_POSITION_LISTED_FROM_MATRICES = 570_000
+_PER_FLOAT_TRANSITION = 2.86  # a sparse product also fetches an index and a scattered entry
+_PER_EXACT_TRANSITION = 215
+_PER_BIT = 0.043  # of the integer that an exact transition multiplies
 
 
 class ChainCost(NamedTuple):

@@ -81,15 +81,8 @@ class FloatLaw:
         else:
             while not self._extrapolations or self._extrapolations[-1].last < rounds:
                 self._extrapolate()
-            extrapolation = next(
-                extrapolation
-                for extrapolation in self._extrapolations
-                if extrapolation.last >= rounds
-            )
-            values = (
-                np.exp(float(rounds - extrapolation.first) * extrapolation.log_ratios)
-                @ extrapolation.terms
-            ).real
+            first, _, log_ratios, terms = next(x for x in self._extrapolations if x.last >= rounds)
+            values = (np.exp(float(rounds - first) * log_ratios) @ terms).real
             values = np.append(values, 1 - values[0])
         return Measures(*values.clip(0, 1).tolist())
 
@@ -97,6 +90,8 @@ class FloatLaw:
         """The mean and the standard deviation of the rounds to convention."""
         self._step_to(math.inf)
         if self._settled:
+            # The mean is the sum over n of the chance of no convention after n rounds, and the mean
+            # square weights that chance by 2n + 1. After the last step the wait is geometric.
             *early, left = (values[0] for values in self._history)
             wait = 1 / self._exit_chance() if left else 0.0
             mean = math.fsum(early) + left * wait

@@ -117,7 +117,7 @@ class FormulaAccumulator(FractionAccumulator):
         cases = []
         for rate, mass in law.items():
             gap = self.export(rate), sympy.sympify(self.threshold)
-            # SymPy would spend operations on trying to decide each condition.
+            # SymPy would spend seconds on trying to decide each condition.
             fails = sympy.Lt(*gap, evaluate=all(side.is_number for side in gap))
             decided = fails in (sympy.true, sympy.false)
             cases.append(sympy.Piecewise((self.export(mass), fails), (0, True), evaluate=decided))

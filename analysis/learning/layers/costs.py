@@ -26,18 +26,18 @@ class Arithmetic(StrEnum):
 
 
 # Prices, in the operations that `analysis.learning.limits` defines.
-_PER_LAYER = 130_000
-_PER_SUCCESSOR_KEPT = 200  # it is relabelled and looked up
-_PER_SUCCESSOR_MEASURED = 27  # it is dropped at once
-_PER_CELL_OF_A_SUCCESSOR = 13
+_PER_LAYER = 143_000
+_PER_SUCCESSOR_KEPT = 215  # it is relabelled and looked up
+_PER_SUCCESSOR_MEASURED = 29  # it is dropped at once
+_PER_CELL_OF_A_SUCCESSOR = 14.3
 _PER_CELL_OF_A_POSITION = {
     Arithmetic.FLOATS: 0,
-    Arithmetic.FRACTIONS: 10_700,
-    Arithmetic.FORMULAS: 133_000,
+    Arithmetic.FRACTIONS: 11_500,
+    Arithmetic.FORMULAS: 143_000,
 }
-_PER_TERM_OF_A_FORMULA = 40_000
-_PER_SHORT_FRACTION = 2700
-_PER_LONG_FRACTION = 5300  # more, at 1,500 bits; it grows as the length to the power 1.4
+_PER_TERM_OF_A_FORMULA = 43_000
+_PER_SHORT_FRACTION = 2900
+_PER_LONG_FRACTION = 5700  # more, at 1,500 bits; it grows as the length to the power 1.4
 
 
 class LayerPlan(NamedTuple):
@@ -89,6 +89,7 @@ def _bounds(game: SignalingGame, rule: RothErev) -> Iterator[LayerPlan]:
     positions = 0.0
     for k in range(_MOST_LAYERS):
         positions = min(next(sizes), most) if positions < most else most
+        # How many different weights k rounds can make from each starting weight.
         codes = weights * (
             3 if rule.discount == 0 else k + 1 if rule.discount == 1 else 2 ** (k + 1)
         )
@@ -117,8 +118,8 @@ def _costs(
         if k >= rounds - 1 and rule.discount not in (0, 1):
             # The last round skips its failures, which are half of the transitions.
             transitions = (transitions + 1) // 2
-        lumping = _PER_SUCCESSOR_MEASURED if floats and k == rounds - 1 else _PER_SUCCESSOR_KEPT
-        lumping += _PER_CELL_OF_A_SUCCESSOR * cells
+        each = _PER_SUCCESSOR_MEASURED if floats and k == rounds - 1 else _PER_SUCCESSOR_KEPT
+        lumping = each + _PER_CELL_OF_A_SUCCESSOR * cells
         operations = transitions * (lumping + duration * step) if k < rounds else 0
         operations += 3 * duration * step + cells * _PER_CELL_OF_A_POSITION[arithmetic]
         layers.append(

@@ -50,9 +50,8 @@ def layered_curves(
     if game.is_symbolic or rule.is_symbolic:
         accumulator: Accumulator = FormulaAccumulator(coding, game.threshold, rounds, rule.discount)
     else:
-        accumulator = (FractionAccumulator if exact else FloatAccumulator)(
-            coding, game.threshold, rounds
-        )
+        kind = FractionAccumulator if exact else FloatAccumulator
+        accumulator = kind(coding, game.threshold, rounds)
     current = _Layer(accumulator, 0, rounds + 1 if rule.discount == 1 else 1, 1)
     start = coding.start.copy()
     current.add(start, relabel(start, coding.ranks))
@@ -99,7 +98,7 @@ class _Visited(NamedTuple):
 
 
 class _Layer:
-    """LayerPlan k's positions and their mass. `bound` is about the most that there can be."""
+    """Layer k's positions and their mass. `bound` is about the most that there can be."""
 
     def __init__(self, accumulator: Accumulator, k: int, duration: int, bound: float) -> None:
         self.known = PositionIndex(accumulator.coding.start.size)

@@ -339,14 +339,31 @@ def test_counts_of_positions():
     ],
 )
 def test_a_refusal_names_the_rounds_that_fit(game, rule, exact, monkeypatch):
-    monkeypatch.setattr(layer_costs, "MOST_OPERATIONS", 2.7e8)
-    monkeypatch.setattr(chain_costs, "MOST_OPERATIONS", 2.7e8)
+    monkeypatch.setattr(layer_costs, "MOST_OPERATIONS", 2.9e8)
+    monkeypatch.setattr(chain_costs, "MOST_OPERATIONS", 2.9e8)
     with pytest.raises(TooLargeError, match=r"simulate_learning.*mean_field") as refusal:
         expected_learning(game, rule, 10**6, exact=exact)
     fits = int(re.search(r"at most (\S+) rounds", str(refusal.value))[1].replace(",", ""))
     assert expected_learning(game, rule, fits, exact=exact, at=[]).rounds == fits
     with pytest.raises(TooLargeError, match=f"at most {fits:,} rounds"):
         expected_learning(game, rule, fits + 1, exact=exact)
+
+
+@pytest.mark.parametrize(
+    ("states", "most"),
+    [
+        (2, [396, 10, 64, 8, 50_000, 5]),
+        (3, [45, 9, 24, 7, 40_000, 4]),
+        (8, [14, 8, 11, 6, 12_959, 4]),
+    ],
+)
+def test_the_limits_are_those_in_the_reference(states, most, monkeypatch):
+    for costs in layer_costs, chain_costs:
+        monkeypatch.setattr(costs, "memory_budget", lambda: 4 * 10**9)
+    columns = [(1, False), (0.9, False), (1, True), (0.9, True), (0, True), ("d", False)]
+    for (discount, exact), rounds in zip(columns, most, strict=True):
+        with pytest.raises(TooLargeError, match=f"at most {rounds:,} rounds"):
+            expected_learning(SignalingGame(states), RothErev(discount), 10**9, exact=exact)
 
 
 def test_little_memory_lowers_the_limit(monkeypatch):
