@@ -88,7 +88,7 @@ def table_rows(cells: list[Cell], by_round: bool) -> Iterator[Cell]:
 
 def draw_cells(cells: list[Cell], path: Path) -> None:
     """A panel for each game, with a line for each rule."""
-    from analysis.learning.plots import label_rounds, mark_threshold
+    from analysis.curves.axes import label_rounds, mark_threshold
 
     games: dict[str, list[tuple[str, Any]]] = {}
     for cell, label in zip(cells, _labels(cells), strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis import SignalingGame
-from analysis.game import require_game
+from analysis.games.game import require_game
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 

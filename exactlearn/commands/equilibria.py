@@ -124,7 +124,7 @@ def _print_families(game: "SignalingGame", form: Format, families: dict[int, "Fa
 def _condition(game: "SignalingGame", result: "Family | PureEquilibrium") -> list[str]:
     if not game.is_symbolic:
         return []
-    from analysis.nash.typesetting import condition_text
+    from analysis.algebra.printing import condition_text
 
     return [condition_text(result.condition)]
 

@@ -62,7 +62,7 @@ def learning(
     feasible.
     """
     from analysis import expected_learning
-    from analysis.rule import require_numbers
+    from analysis.rules.roth_erev import require_numbers
 
     form = Format.chosen(as_json, as_csv)
     if latex and (convention or form is not Format.TABLE):
@@ -117,7 +117,7 @@ def _short(number: Any) -> Any:
 def _print_latex(result: "ExpectedLearning") -> None:
     import sympy
 
-    from analysis.learning.long_results import in_digits
+    from analysis.algebra.long_results import in_digits
 
     def typeset(rate: Any) -> str:
         if result.arithmetic == "formulas":
@@ -134,7 +134,7 @@ def _convention(
     game: "SignalingGame", rule: "RothErev", exact: bool, form: Format, plot: Path | None
 ) -> None:
     from analysis import convention_time, rounds_to_convention
-    from analysis.learning.long_results import in_digits
+    from analysis.algebra.long_results import in_digits
 
     mean = in_digits(rounds_to_convention(game, rule, exact=True)) if exact else None
     time = convention_time(game, rule)

@@ -38,8 +38,8 @@ def success(
     The game has the sender's size, and equally likely states unless --prior is given.
     """
     from analysis import classify, nearest_equilibrium
-    from analysis.entries import is_symbolic
-    from analysis.weights import probabilities
+    from analysis.algebra.entries import is_symbolic
+    from analysis.games.weights import probabilities
     from exactlearn.options.matrices import read_matrices
 
     pair = read_matrices(sender, receiver, symbolic)
@@ -63,7 +63,7 @@ def success(
 
 
 def _lines(result: "Classification", nearest: "Family | None") -> dict[str, object]:
-    from analysis.nash.typesetting import condition_text, text
+    from analysis.algebra.printing import condition_text, text
 
     rate = result.success_rate
     lines: dict[str, object] = {"success rate": text(rate)}

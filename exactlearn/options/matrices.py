@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import compress, zip_longest
 from typing import Any, NamedTuple
 
-from analysis.entries import Exact
-from analysis.weights import Matrix, read_weight, read_weights
+from analysis.algebra.entries import Exact
+from analysis.games.weights import Matrix, read_weight, read_weights
 from exactlearn_core.cells import Row, TableFile
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from analysis import RothErev, SignalingGame
-from analysis.learning.chain_sizes import chain_cost
+from analysis.learning.chain.costs import chain_cost
 from exactlearn.reproduction.findings import Ours
 from exactlearn.reproduction.study import Row, Study
 from validate import simulate_learning

@@ -6,7 +6,7 @@ from itertools import pairwise
 from matplotlib.figure import Figure
 
 from analysis import classify, count_pure_equilibria
-from analysis.learning.plots import label_rounds
+from analysis.curves.axes import label_rounds
 from exactlearn.reproduction.batches import DISCOUNTS, GAMES, by_discount, play_all
 from exactlearn.reproduction.drawing import COLOURS
 from exactlearn.reproduction.findings import Exhibit, Ours, claim, finding

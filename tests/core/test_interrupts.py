@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from analysis.learning.register import Register
+from analysis.learning.positions.index import PositionIndex
 from exactlearn_core.interrupts import interrupt_held
 from exactlearn_core.threads import in_order
 
@@ -65,7 +65,7 @@ def test_a_job_can_run_outside_the_main_thread():
 
 
 def test_ctrl_c_inside_a_kernel_stays_a_keyboard_interrupt():
-    register, positions = Register(4), np.zeros((2**20, 4), np.uint32)
+    register, positions = PositionIndex(4), np.zeros((2**20, 4), np.uint32)
     register.positions = np.empty((len(positions) + 1, 4), np.uint32)
     hashes = np.zeros(len(positions), np.uint64)
     register.numbers(positions, hashes)

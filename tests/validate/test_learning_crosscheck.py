@@ -5,7 +5,7 @@ import pytest
 
 import analysis
 from analysis import RothErev
-from analysis.learning import chain
+from analysis.learning.chain import transitions
 from validate.learning.crosscheck import compare_learning
 from validate.learning.roth_erev import setting
 
@@ -42,15 +42,15 @@ def test_a_fault_in_the_simulator_is_caught(monkeypatch, fault, where):
 
 
 def test_a_fault_in_the_exact_chain_is_caught(monkeypatch):
-    right = chain._rows_from_scratch
+    right = transitions._rows_from_scratch
 
     def sticky(game):
         for place, (targets, success, scale) in enumerate(right(game)):
             slower = {target: 9 * parts for target, parts in targets.items()}
             slower[place] = slower.get(place, 0) + scale
-            yield chain.Row(slower, 10 * success, 10 * scale)
+            yield transitions.TransitionRow(slower, 10 * success, 10 * scale)
 
-    monkeypatch.setattr(chain, "_rows_from_scratch", sticky)
+    monkeypatch.setattr(transitions, "_rows_from_scratch", sticky)
     assert "discount 0" in first_disagreement()
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from analysis import RothErev, SignalingGame
-from analysis.rule import require_game_and_rule
+from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.seeds import generator_from
 from validate.checks.exact_law import against_exact_law

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis import RothErev, SignalingGame
-from analysis.rule import require_game_and_rule
+from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 from validate.checks.game_log import read_game_log

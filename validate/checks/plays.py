@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import RothErev, SignalingGame
-from analysis.rule import require_rule
+from analysis.rules.roth_erev import require_rule
 from exactlearn_core.errors import InputError, TooLargeError
 
 Indices = NDArray[np.int32]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analysis import RothErev, SignalingGame, success_rates
-from analysis.learning.rounds import curve_rounds
-from analysis.rule import require_game_and_rule, require_numbers
+from analysis.curves.rounds import curve_rounds
+from analysis.rules.roth_erev import require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
@@ -77,7 +77,7 @@ class SimulatedLearning(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the success rate and the chance of failure, with their 95% intervals."""
-        from analysis.learning.plots import describe, label_rounds, mark_threshold
+        from analysis.curves.axes import label_rounds, mark_threshold, title_for
         from exactlearn_core.plotting import BLUE, RED, axes_or_new
 
         ax, curve = axes_or_new(ax), self.curve
@@ -85,7 +85,7 @@ class SimulatedLearning(Result):
         curve.failure_probability.draw(ax, curve.rounds, "failure probability", color=RED)
         mark_threshold(ax, self.threshold)
         label_rounds(ax, self.rounds)
-        ax.set_title(f"{self.runs:,} simulated runs: {describe(self.game, self.rule)}")
+        ax.set_title(f"{self.runs:,} simulated runs: {title_for(self.game, self.rule)}")
         ax.legend(frameon=False, fontsize="small")
         return ax
 
