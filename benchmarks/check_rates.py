@@ -1,6 +1,8 @@
 """How often the checks fail correct learners and samples, and how often they catch faulty ones.
 
-python benchmarks/check_rates.py [alarms] [power] [naming] [coverage] [samples]
+python benchmarks/check_rates.py [PART ...]
+
+The parts are alarms, styles, power, naming, other_rules, seeding, coverage and samples.
 
 `alarms` and `power` compute the p-value as `check_learner` does, and leave out the fit and the
 naming of the fault, which do not affect it.
@@ -14,6 +16,7 @@ import numpy as np
 from compiled_learner import Kind, make_log, play
 
 from analysis import RothErev, SignalingGame
+from tests.validate import plain_learners as learners
 from tests.validate.plain_learners import FAULTS, Switches, plain
 from validate import Outcome, check_learner, check_log, check_sample
 from validate.checks import playing
@@ -25,7 +28,12 @@ from validate.reading.runs import rounds_of
 LEVEL = 0.01
 GAME = SignalingGame(3)
 DEFAULTS = check_learner.__kwdefaults__
-BATCHES = playing.schedule(GAME, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"])
+COMPILED_STYLES = {
+    "float64": learners.Plain,
+    "float32": plain(learners.Normalises, dtype=np.float32),
+    "clipped at 1e-12": learners.Clips,
+    "cut at 1e-300": plain(learners.Truncates, cutoff=1e-300),
+}
 
 
 def row(*cells: object) -> None:
@@ -47,41 +55,59 @@ def evidence_by_seed(
     rule: RothErev,
     seeds: int,
     game: SignalingGame = GAME,
-    batches: list[tuple[int, int]] = BATCHES,
 ) -> Iterator[Evidence]:
     """What `check_learner` would find for each seed, from compiled copies of the learners."""
+    batches = playing.schedule(game, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"])
     shape, sender = (game.states, game.signals), makers[0]
     kinds = tuple(Kind.__members__.get(maker.__name__, Kind.Plain) for maker in makers)
     settings = np.full(shape, sender.initial_weight), float(sender.discount), kinds
+    brief = [(10, 300)]
+    original = playing.play(makers, game, brief, np.random.default_rng(0))
+    lengths, states, streams = playing.deal(game, brief, np.random.default_rng(0))
+    copied = play(lengths, states, *settings, *streams)
+    np.testing.assert_array_equal(copied, (original.signals, original.actions))
     for seed in range(seeds):
         lengths, states, streams = playing.deal(game, batches, np.random.default_rng(seed))
         choices = play(lengths, states, *settings, *streams)
-        if seed == 0:
-            original = playing.play(makers, game, batches, np.random.default_rng(seed))
-            np.testing.assert_array_equal(choices, (original.signals, original.actions))
         plays = Plays(rounds_of(lengths), states, *choices, *map(range, shape), str)
         yield weigh(plays, rule, against_exact_law(plays, game, rule))
 
 
-def alarms(seeds: int = 1000) -> None:
-    header("design", "discount", f"failed of {seeds:,}", "inconclusive", "seeds with skips")
-    short_of_signals = SignalingGame(3, signals=2)
-    designs = {
-        "defaults, 3 states": (GAME, BATCHES),
-        "one run of 40,000 rounds, 3 states, 2 signals": (short_of_signals, [(1, 40_000)]),
-    }
-    for name, design in designs.items():
-        for discount in (0, 0.5, 0.9, 1):
-            makers = (plain(discount=discount),) * 2
-            failed = undecided = skipped = 0
-            for evidence in evidence_by_seed(makers, RothErev(discount), seeds, *design):
-                failed += evidence.p_value <= LEVEL
-                undecided += evidence.p_value > LEVEL and bool(evidence.not_ruled_out(LEVEL))
-                skipped += evidence.tested < 2 * sum(runs * rounds for runs, rounds in design[1])
-            row(name, discount, failed, undecided, f"{skipped:,}")
+def alarms(seeds: int = 30) -> None:
+    discounts = 0, 0.1, 0.5, 0.9, 0.99, 1
+    header("weights", "states x signals", *(f"discount {d}" for d in discounts), "inconclusive")
+    for name, style in COMPILED_STYLES.items():
+        for game in (GAME, SignalingGame(3, signals=2), SignalingGame(8)):
+            failures, undecided = [], 0
+            for discount in discounts:
+                makers = (plain(style, discount=discount),) * 2
+                failures.append(0)
+                for evidence in evidence_by_seed(makers, RothErev(discount), seeds, game):
+                    failures[-1] += evidence.p_value <= LEVEL
+                    undecided += evidence.p_value > LEVEL and bool(evidence.not_ruled_out(LEVEL))
+            row(name, f"{game.states} x {game.signals}", *failures, undecided)
 
 
-def power(seeds: int = 100) -> None:
+def styles() -> None:
+    """The Python classes themselves, each setting with a seed of its own."""
+    settings = [(2, 0.3), (3, 0.5), (8, 0.5), (8, 0.9), (32, 0.9)]
+    header("learner", f"passed of {len(settings)}", "most choices skipped")
+    cases = [(name, style, 0) for name, style in learners.STYLES.items()]
+    for cutoff in (1e-300, 1e-3):
+        style = plain(learners.Normalises, dtype=np.float32, cutoff=cutoff)
+        cases.append((f"float32, with the rule's cutoff of {cutoff:g}", style, cutoff))
+    for name, style, cutoff in cases:
+        verdicts = [
+            check_learner(
+                plain(style, discount=d), SignalingGame(n), RothErev(d, cutoff=cutoff), rng=i
+            )
+            for i, (n, d) in enumerate(settings)
+        ]
+        skipped = max(v.skipped / (v.skipped + v.observations) for v in verdicts)
+        row(name, sum(map(bool, verdicts)), f"{skipped:.0%}")
+
+
+def power(seeds: int = 50) -> None:
     header("fault", f"caught of {seeds}", "largest p-value")
     for name, (sender, receiver, known) in FAULTS.items():
         if known:
@@ -90,7 +116,7 @@ def power(seeds: int = 100) -> None:
             row(name, np.sum(p <= LEVEL), f"{p.max():.0e}" if p.max() > 1e-300 else "< 1e-300")
 
 
-def naming(seeds: int = 10) -> None:
+def naming(seeds: int = 3) -> None:
     header("fault", f"caught of {seeds}", "named rightly, or called unknown")
     for name, (sender, receiver, words) in FAULTS.items():
         rule, pattern = rule_for(sender), f"in {words}" if words else "none known"
@@ -99,7 +125,37 @@ def naming(seeds: int = 10) -> None:
         row(name, len(caught), sum(bool(re.match(pattern, fault)) for fault in caught))
 
 
-def coverage(seeds: int = 1000) -> None:
+def other_rules(seeds: int = 5) -> None:
+    sizes = 10, 40, 400
+    header("learner", *(f"{runs} runs: failed, blamed" for runs in sizes))
+    for name, maker in learners.OTHER_RULES.items():
+        cells = []
+        for runs in sizes:
+            logs = (learners.logged(maker, runs, seed=seed) for seed in range(seeds))
+            verdicts = [check_log(log, RothErev(0.9)) for log in logs]
+            failed = sum(v.outcome is Outcome.FAILED for v in verdicts)
+            blamed = sum(not (v.likely_fault or "none").startswith("none") for v in verdicts)
+            cells.append(f"{failed}, {blamed}")
+        row(name, *cells)
+
+
+def seeding(seeds: int = 5) -> None:
+    designs = (20, True), (20, False), (100, False)
+    header("seed shared by", *(f"{n} runs, in step: {step}" for n, step in designs))
+    for name, (seeds_of, words) in learners.SHARED_SEEDS.items():
+        cells = []
+        for runs, in_step in designs:
+            failed = named = 0
+            for seed in range(seeds):
+                log = learners.seeded_log(seeds_of, runs, in_step=in_step, offset=10**5 * seed)
+                verdict = check_log(log, RothErev(0.9))
+                failed += verdict.outcome is Outcome.FAILED
+                named += bool(re.match(words, verdict.likely_fault or ""))
+            cells.append(f"{failed}, {named}")
+        row(name, *cells)
+
+
+def coverage(seeds: int = 500) -> None:
     header("discount", f"failed of {seeds:,}", "passed", "discount covered", "weight covered")
     for discount in (0.5, 0.9, 1):
         logs = (make_log(40, 50, discount, seed=seed) for seed in range(seeds))
@@ -138,6 +194,7 @@ def samples(seeds: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (alarms, power, naming, coverage, samples)}
+    every = alarms, styles, power, naming, other_rules, seeding, coverage, samples
+    parts = {part.__name__: part for part in every}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -1,4 +1,4 @@
-"""The tests' plain float64 learners once more, fast enough to play thousands of checks.
+"""The tests' plain learners once more, fast enough to play thousands of checks.
 
 `check_rates.py` confirms that they make the same choices as the Python classes.
 """
@@ -14,6 +14,9 @@ class Kind(IntEnum):
     """Named as the classes are."""
 
     Plain = auto()
+    Normalises = auto()  # in float32
+    Clips = auto()  # at 1e-12
+    Truncates = auto()  # at 1e-300
     EveryRow = auto()
     ChosenOnly = auto()
     AfterPayoff = auto()
@@ -37,7 +40,18 @@ def odds(weights: np.ndarray, row: int, option: int, kind: Kind) -> float:
 @numba.njit(inline="always")
 def choose(weights: np.ndarray, row: int, kind: Kind, rng: np.random.Generator) -> int:
     options = weights.shape[1]
-    if not (kind == Kind.Explores and rng.random() < 0.05):
+    if kind == Kind.Normalises:
+        row_total = so_far = np.float32(0)
+        for option in range(options):
+            row_total += np.float32(weights[row, option])
+        if row_total > 0:
+            drawn = rng.random(dtype=np.float32)
+            for option in range(options):
+                so_far += np.float32(weights[row, option]) / row_total
+                if drawn < so_far:
+                    return option
+            return options - 1
+    elif not (kind == Kind.Explores and rng.random() < 0.05):
         total = 0.0
         for option in range(options):
             total += odds(weights, row, option, kind)
@@ -61,6 +75,12 @@ def learn(
         weight, payoff = weights[row, option], won and option == choice
         if kind == Kind.Switches:
             weights[row, option] = (option == choice) == won
+        elif kind == Kind.Normalises:
+            weights[row, option] = np.float32(weight) * np.float32(discount) + np.float32(payoff)
+        elif kind == Kind.Clips:
+            weights[row, option] = max(weight * discount + payoff, 1e-12)
+        elif kind == Kind.Truncates:
+            weights[row, option] = weight * discount * (weight * discount >= 1e-300) + payoff
         elif kind == Kind.AfterPayoff:
             weights[row, option] = (weight + payoff) * discount
         elif kind != Kind.ChosenOnly or option == choice:

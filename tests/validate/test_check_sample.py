@@ -19,15 +19,41 @@ def test_the_exact_rate_of_false_alarms_is_below_the_level(mean):
 
 
 def test_a_wrong_mean_rarely_passes():
-    passed = [bool(check_sample(np.arange(200) < k, 0.02)) for k in range(201)]
+    passed = [bool(check_sample(np.arange(200) < k, 0.02, tolerance=0.1)) for k in range(201)]
     assert any(passed)
     assert binom.pmf(np.arange(201), 200, 0.12)[passed].sum() <= 0.01
+
+
+@pytest.mark.parametrize("near_upper_bound", [False, True])
+def test_half_and_twice_a_small_chance_rarely_pass(near_upper_bound):
+    counts = np.arange(20, 150)
+    samples = [np.arange(7000) < k for k in counts]
+    if near_upper_bound:
+        passed = [bool(check_sample(5 - 10 * s, 4.9, bounds=(-5, 5))) for s in samples]
+    else:
+        passed = [bool(check_sample(s, 0.01)) for s in samples]
+    assert any(passed)
+    assert not passed[0]
+    assert not passed[-1]
+    for chance in (0.005, 0.02):
+        assert binom.pmf(counts, 7000, chance)[passed].sum() <= 0.01
+
+
+def test_a_mean_ten_times_too_high_does_not_pass():
+    results = [1] * 3 + [0] * 297
+    verdict = check_sample(results, 0.001)
+    assert verdict.outcome is Outcome.INCONCLUSIVE
+    assert "a true mean of 0.002;" in verdict.not_ruled_out[0].replace("0.0005 or ", "")
+    assert check_sample(results, 0.001, tolerance=0.1)
 
 
 @pytest.mark.parametrize(
     ("results", "value", "outcome"),
     [
-        ([0] * 1000, 0.001, Outcome.PASSED),
+        ([0] * 1000, 0.001, Outcome.INCONCLUSIVE),
+        ([0] * 1000, 0, Outcome.PASSED),
+        ([0] * 20, 0, Outcome.INCONCLUSIVE),
+        ([0] * 99_900 + [1] * 100, 0.001, Outcome.PASSED),
         ([0] * 1000, 0.02, Outcome.FAILED),
         ([0] * 5, 0.02, Outcome.INCONCLUSIVE),
         ([1 / 3] * 1000, "1/3", Outcome.PASSED),

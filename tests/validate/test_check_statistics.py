@@ -120,6 +120,19 @@ def test_a_count_is_an_e_value(chances):
     assert likelihood @ np.exp(evidence) <= 1 + 1e-9
 
 
+ERRORS = st.sampled_from([-1e-5, -2e-7, 2e-7, 1e-5])  # the ends of the range of margins
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), ERRORS), min_size=1, max_size=7))
+def test_a_count_is_an_e_value_if_the_chances_are_off_within_the_margin(pairs):
+    p, errors = np.array(pairs).T
+    events = np.array(list(itertools.product([0, 1], repeat=len(p))))
+    sums = len(p), events.sum(axis=1), (events - p).sum(axis=1), (p * (1 - p)).sum()
+    evidence = log_evidence(np.column_stack(np.broadcast_arrays(*sums)), abs(errors).sum())
+    true = (p + errors).clip(0, 1)
+    assert np.where(events, true, 1 - true).prod(axis=1) @ np.exp(evidence) <= 1 + 1e-9
+
+
 @pytest.mark.parametrize("discount", [0, 0.5])
 def test_every_test_is_an_e_value_over_all_possible_logs(discount):
     rule, means, total = RothErev(discount), 0, 0

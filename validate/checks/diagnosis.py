@@ -1,6 +1,8 @@
-"""Naming the known fault under which a failed learner's choices are likeliest.
+"""Naming the fault of a learner that has failed, or saying that the data do not show it.
 
-This plays no part in the verdict: a fault need not be on the list to be caught.
+Each known fault is replayed, and the likeliest is the candidate. It is called the likely fault
+only if it passes the tests that the rule failed, and if the data rule out other kinds of learning.
+This plays no part in the outcome: a fault need not be on the list to be caught.
 """
 
 import dataclasses
@@ -9,24 +11,37 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from analysis import RothErev
-from validate.checks.evidence import Evidence, p_value_of
-from validate.checks.patterns import Patterns
-from validate.checks.plays import Player
-from validate.checks.replay import LEAST_DISCOUNT, Fault, Model, replay
+from exactlearn_core.compiled import kernel
+from validate.checks.evidence import Evidence, PlayerTests, p_value_of
+from validate.checks.independence import shared_seed
+from validate.checks.likelihood import LEAST_DISCOUNT, Floats, Likelihood
+from validate.checks.other_rules import LEAST_CHANCE, Explained, rule_not_ruled_out
+from validate.checks.replay import Fault, Model, replay
 from validate.checks.verdict import RuleFit
 
 _MOST_ROUNDS, _MOST_CELLS = 100_000, 500_000
-_LEAST_CHANCE = 1e-9  # so that a few impossible choices do not outweigh all the others
+# An explanation is dropped on far weaker evidence than a rule is failed on.
+_DOUBTFUL = 0.1
+_NEAREST = "none known explains all the choices; the nearest is, "
 # In log-likelihood: the prices of naming a fault and of tuning a number.
 _NAME, _NUMBER = 3.0, 5.0
+_CLEAR_LEAD = 3.0  # of one account's score over another's: odds of 20 to 1
 # The likelihood jumps with the cutoff, so no search would find it.
-_CUTOFFS = (0.5, 0.1, 0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-9, 1e-12, 1e-38)
+_CUTOFFS = (0.5, 0.1, 0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
+
+
+class Diagnosis(NamedTuple):
+    likely_fault: str | None
+    fit_explains: bool = False  # whether the players are shown to follow another Roth-Erev rule
 
 
 class _Known(NamedTuple):
+    """A known fault. If it has a size, that is the `field` of a Model, sought within `limits`."""
+
     words: str
     fault: Fault = Fault.NONE
     limits: tuple[float, float] | None = None
@@ -58,7 +73,7 @@ _KNOWN = (
 
 
 class _Account(NamedTuple):
-    """One fault, in one player or in both."""
+    """One fault, in one player or in both. `score` is its gain in log-likelihood less its price."""
 
     words: str
     models: dict[str, Model]
@@ -66,18 +81,21 @@ class _Account(NamedTuple):
 
 
 class _Suspect:
-    def __init__(self, player: Player, counted: np.ndarray, rule: Model, rounds: int) -> None:
-        self.player = dataclasses.replace(player, moves=player.moves.first(rounds))
-        self.counted, self.rule = counted[:rounds], rule
+    """One player's first rounds, and how well each model accounts for them."""
+
+    def __init__(self, tests: PlayerTests, rule: Model, fit: RuleFit, rounds: int) -> None:
+        self.player = dataclasses.replace(tests.player, moves=tests.player.moves.first(rounds))
+        likelihood = Likelihood(self.player.moves, (tests.tested & tests.uncut)[:rounds])
+        self.counted, self.rule = likelihood.without_shrunken_rows(fit.discount).counted, rule
         self._values = {rule: self._log_likelihood(rule)}
-        _, _, excess, variance = self.patterns(rule).cells.sum(axis=0).T
+        _, _, excess, variance = tests.patterns.cells.sum(axis=0).T
         scores = excess / np.sqrt(variance + 1)
         self.favoured, self.oddest = int(scores.argmax()), int(abs(scores).argmax())
 
     def _log_likelihood(self, model: Model) -> float:
         return sum(
-            float(np.log(chances + _LEAST_CHANCE)[self.counted[first:][: len(chances)]].sum())
-            for first, _, chances, _, _ in replay(self.player.moves, model)
+            _sum_of_logarithms(chances, self.counted[first:])
+            for first, _, chances, *_ in replay(self.player.moves, model)
         )
 
     def gain(self, model: Model) -> float:
@@ -85,13 +103,8 @@ class _Suspect:
             self._values[model] = self._log_likelihood(model)
         return self._values[model] - self._values[self.rule]
 
-    def patterns(self, model: Model) -> Patterns:
-        patterns = Patterns(self.player)
-        for stretch in replay(self.player.moves, model):
-            patterns.add(stretch)
-        return patterns
-
     def tuned(self, known: _Known) -> Model:
+        """The rule with this fault, at its likeliest size."""
         option = self.favoured if known.fault is Fault.LEANS else self.oddest
         model = self.rule._replace(fault=known.fault.value, option=option)
         if known.limits is None:
@@ -105,33 +118,70 @@ class _Suspect:
         return _with(model, known.field, math.exp(best.x))
 
 
+@kernel
+def _sum_of_logarithms(chances: Floats, counted: NDArray[np.bool_]) -> float:
+    """Of the `counted` chances. Multiplying them first saves most of the logarithms."""
+    total, product = 0.0, 1.0
+    for i in range(len(chances)):
+        product *= chances[i] + LEAST_CHANCE if counted[i] else 1.0
+        if product < 1e-200:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
+
+
 def _with(model: Model, field: str, value: Any) -> Model:
     return model._replace(**{field: value})
 
 
-def likely_fault(evidence: Evidence, rule: RothErev, fit: RuleFit, level: float) -> str | None:
-    """The best account of the first rounds, if one is clearly better than the rule."""
-    options = max(len(player.option_labels) for player in evidence.players)
+def diagnose(evidence: Evidence, rule: RothErev, fit: RuleFit, level: float) -> Diagnosis:
+    """What the first rounds show about the cause of a failure."""
+    options = max(len(tests.player.option_labels) for tests in evidence.players)
     rounds = min(_MOST_ROUNDS, _MOST_CELLS // options)
     own = Model(float(rule.discount), float(rule.cutoff))
-    suspects = [
-        _Suspect(player, likelihood.counted, own, rounds)
-        for player, likelihood in zip(evidence.players, evidence.likelihoods, strict=True)
-    ]
+    suspects = [_Suspect(tests, own, fit, rounds) for tests in evidence.players]
     accounts = list(_accounts(suspects, rule, fit))
-    # Each player may have a fault of its own.
-    names = [suspect.player.name for suspect in suspects]
+    best = _likeliest(accounts, [suspect.player.name for suspect in suspects])
+    retests = [PlayerTests(s.player, best.models.get(s.player.name, own)) for s in suspects]
+    if best.score <= 0 or not _passes(retests):
+        seed = shared_seed([tests.independence for tests in evidence.players], level)
+        if seed and (seed.without_exception or seed.evidence > best.score):
+            return Diagnosis(seed.words if seed.without_exception else _NEAREST + seed.words)
+        return Diagnosis(_NEAREST + best.words if best.score > 0 else None)
+    # Passing shows little if the tests could not have told this fault from something else.
+    faulty = [
+        Explained(
+            Likelihood(s.player.moves, s.counted), t.chances, model.fault != Fault.NEVER_LEARNS
+        )
+        for s, t in zip(suspects, retests, strict=True)
+        if (model := best.models.get(s.player.name))
+    ]
+    weak = "it fits little better than the rule" if best.score < _CLEAR_LEAD else None
+    if doubt := rule_not_ruled_out(faulty, level) or weak:
+        return Diagnosis(f"none known stands out; the nearest is, {best.words}, but {doubt}")
+    kinds = {model.fault for model in best.models.values()}
+    second = _best([a for a in accounts if kinds.isdisjoint(m.fault for m in a.models.values())])
+    if second.score > best.score - _CLEAR_LEAD:
+        return Diagnosis(f"{best.words}; or, fitting about as well, {second.words}")
+    first, *others = (best.models.get(suspect.player.name, own) for suspect in suspects)
+    same_rule = all(model == first for model in others)
+    only_numbers = first.fault == Fault.NONE and first.cutoff == own.cutoff
+    return Diagnosis(best.words, fit_explains=same_rule and only_numbers)
+
+
+def _passes(retests: Sequence[PlayerTests]) -> bool:
+    findings = [f for t in retests for f in (*t.counted_findings(), *t.explorers().findings())]
+    impossible = any(len(tests.impossible_choices()) for tests in retests)
+    return not impossible and p_value_of(findings) > _DOUBTFUL
+
+
+def _likeliest(accounts: Sequence[_Account], names: Sequence[str]) -> _Account:
+    """The best account, which may give each player a fault of its own."""
     apart = [_best([a for a in accounts if list(a.models) == [name]]) for name in names]
     best = _best(accounts)
     if len(apart) == 2 and (score := apart[0].score + apart[1].score) > best.score:
         words = f"{apart[0].words}; {apart[1].words}"
-        best = _Account(words, apart[0].models | apart[1].models, score)
-    if best.score <= 0:
-        return None
-    left = [s.patterns(best.models.get(s.player.name, own)).findings() for s in suspects]
-    if p_value_of([finding for findings in left for finding in findings]) <= level:
-        return f"none known explains all the choices; the nearest is, {best.words}"
-    return best.words
+        return _Account(words, apart[0].models | apart[1].models, score)
+    return best
 
 
 def _best(accounts: Sequence[_Account]) -> _Account:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis import RothErev
 from validate.checks.counts import Finding
+from validate.checks.independence import Independence
 from validate.checks.likelihood import Likelihood
 from validate.checks.patterns import Patterns
 from validate.checks.plays import Player, Plays
@@ -16,14 +18,62 @@ from validate.checks.rivals import RATES, Rivals, exploration_ratios, explorers,
 from validate.checks.verdict import Departure
 from validate.checks.wording import counted
 
+# Rounding in float32 makes a choice of probability 0 less than once in a million choices. One in
+# this many is therefore let pass, which in a shorter log is none.
+_CHOICES_FOR_AN_IMPOSSIBLE_ONE = 100_000
+
+
+class PlayerTests:
+    """One player's choices replayed under a model, with the sums that the tests need."""
+
+    def __init__(self, player: Player, model: Model) -> None:
+        self.player = player
+        self.patterns, self.independence = Patterns(player), Independence(player)
+        self.tested, self.uncut = np.empty((2, len(player.moves.choices)), bool)
+        self.chances = np.empty(len(player.moves.choices))
+        self._exploration, self._margin = np.zeros(len(RATES)), 0.0
+        self._rare: list[tuple[NDArray[np.intp], NDArray[np.float64]]] = []
+        for stretch in replay(player.moves, model):
+            first, _, chances, margins, tested, uncut = stretch
+            part = slice(first, first + len(chances))
+            self.chances[part], self.tested[part], self.uncut[part] = chances, tested, uncut
+            self.patterns.add(stretch)
+            self.independence.add(stretch)
+            self._exploration += exploration_ratios(chances, tested, len(player.option_labels))
+            self._margin += float(margins.sum(where=tested))
+            # A choice that is rarer than its margin may be rounding's doing. It counts against
+            # the model only as if its chance were the margin.
+            if len(rare := np.flatnonzero(tested & (chances > 0) & (chances < margins))):
+                allowances = np.log(margins[rare] / chances[rare])
+                self._rare.append((first + rare, allowances))
+
+    def counted_findings(self) -> list[Finding]:
+        """Those of the tests that count events."""
+        return [*self.patterns.findings(self._margin), *self.independence.findings(self._margin)]
+
+    def explorers(self) -> Rivals:
+        return explorers(self.player.name, self._exploration, self.allowance(self.tested))
+
+    def allowance(self, chosen: NDArray[np.bool_]) -> float:
+        """How much lower the log-likelihood of the `chosen` choices may be through rounding."""
+        return float(sum(allowances[chosen[entries]].sum() for entries, allowances in self._rare))
+
+    def impossible_choices(self) -> NDArray[np.intp]:
+        """Where the player took an option of probability 0, if rounding cannot be the cause."""
+        found = np.flatnonzero(self.tested & (self.chances == 0))
+        excused = len(found) <= self.tested.sum() // _CHOICES_FOR_AN_IMPOSSIBLE_ONE
+        return found[:0] if excused else found
+
 
 @dataclass(frozen=True)
 class Evidence:
-    players: list[Player]
-    likelihoods: list[Likelihood]
+    players: list[PlayerTests]
     findings: list[Finding]
     rivals: list[Rivals]
-    tested: int
+
+    @property
+    def tested(self) -> int:
+        return sum(int(each.tested.sum()) for each in self.players)
 
     @property
     def p_value(self) -> float:
@@ -59,29 +109,24 @@ def _shares(findings: Sequence[Finding]) -> list[float]:
 
 def weigh(plays: Plays, rule: RothErev, further: Iterable[Finding] = ()) -> Evidence:
     """Replay `rule` and make every test."""
-    players, findings, rivals = plays.players(rule), list(further), []
-    likelihoods, own, tested = {}, {}, 0
-    for player in players:
-        name, moves = player.name, player.moves
-        patterns, ratios = Patterns(player), np.zeros(len(RATES))
-        comparable, impossible = np.empty(len(moves.choices), bool), []
-        own[name] = 0.0
-        for stretch in replay(moves, Model(float(rule.discount), float(rule.cutoff))):
-            first, _, chances, is_tested, is_comparable = stretch
-            patterns.add(stretch)
-            ratios += exploration_ratios(chances, is_tested, len(player.option_labels))
-            comparable[first : first + len(chances)] = is_comparable
-            own[name] += float(np.log(chances[is_comparable & (chances > 0)]).sum())
-            impossible.append(first + np.flatnonzero(is_tested & (chances == 0)))
-            tested += int(is_tested.sum())
-        findings += patterns.findings()
-        if len(entries := np.concatenate(impossible)):
+    model = Model(float(rule.discount), float(rule.cutoff))
+    players = [PlayerTests(player, model) for player in plays.players(rule)]
+    findings, likelihoods, own, allowances = list(further), {}, {}, {}
+    for tests in players:
+        player = tests.player
+        findings += tests.counted_findings()
+        if len(entries := tests.impossible_choices()):
             findings.append(_impossible(plays, player, int(entries[0]), len(entries)))
-        rivals.append(explorers(name, ratios))
-        likelihoods[name] = Likelihood(moves, comparable)
-    rivals += neighbours(rule, likelihoods, own)
+        likelihood = Likelihood(player.moves, tests.tested & tests.uncut)
+        likelihood = likelihoods[player.name] = likelihood.without_shrunken_rows(model.discount)
+        own[player.name] = float(
+            np.log(tests.chances[likelihood.counted & (tests.chances > 0)]).sum()
+        )
+        allowances[player.name] = tests.allowance(likelihood.counted)
+    rivals = [tests.explorers() for tests in players]
+    rivals += neighbours(rule, likelihoods, own, allowances)
     findings += (finding for kind in rivals for finding in kind.findings())
-    return Evidence(players, list(likelihoods.values()), findings, rivals, tested)
+    return Evidence(players, findings, rivals)
 
 
 def _impossible(plays: Plays, player: Player, first: int, count: int) -> Finding:

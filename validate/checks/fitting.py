@@ -9,13 +9,12 @@ import numpy as np
 from scipy.optimize import brentq
 
 from analysis import RothErev
-from validate.checks.likelihood import Floats, Likelihood, Slope, slope
-from validate.checks.replay import LEAST_DISCOUNT
+from validate.checks.likelihood import LEAST_DISCOUNT, Floats, Likelihood, Slope, slope
 from validate.checks.verdict import RuleFit
 
 _WEIGHT_RANGE = math.log(1e6)
 _FIRST_DISCOUNTS = (0.1, 0.5, 0.8, 0.95, 1.0)
-_ENOUGH = 1e-5  # of log-likelihood left to gain
+_ENOUGH, _ROUGHLY_ENOUGH = 1e-5, 0.1  # of log-likelihood left to gain
 _LONGEST_STEP = 3.0
 
 
@@ -28,19 +27,32 @@ def fit_rule(likelihoods: Sequence[Likelihood], rule: RothErev, level: float) ->
             Likelihood(each.moves._replace(start=np.ones_like(each.moves.start)), each.counted)
             for each in likelihoods
         ]
+    # Which rows have shrunk too far depends on the discount. So a rough fit comes first, on the
+    # choices that are safe at any discount, and then a full one on those that are safe at its own.
+    safest = [each.without_shrunken_rows(LEAST_DISCOUNT) for each in likelihoods]
+    surface = _Surface(safest, math.log(unit))
+    start = surface.best_start(max(float(rule.discount), LEAST_DISCOUNT))
+    point, top = surface.maximise(start, enough=_ROUGHLY_ENOUGH)
+    forgets_all = sum(each.without_memory() for each in safest) > top.value
+    rough_discount = 0.0 if forgets_all else math.exp(point[0])
+    likelihoods = [each.without_shrunken_rows(rough_discount) for each in likelihoods]
     surface = _Surface(likelihoods, math.log(unit))
-    point, top = surface.summit(max(float(rule.discount), LEAST_DISCOUNT))
+    point, top = surface.maximise(point)
     memoryless = sum(each.without_memory() for each in likelihoods)
     best = max(top.value, memoryless)
     floor = best - NormalDist().inv_cdf(level / 2) ** 2 / 2
     discount, weight = math.exp(point[0]), unit * math.exp(point[1])
     discounts, weights = [0.0, 0.0], [0.0, math.inf]
     if top.value > floor:
-        discounts = [min(math.exp(surface.edge(point, top, 0, way, floor)), 1) for way in (-1, 1)]
+        discounts = [
+            min(math.exp(surface.interval_end(point, top, 0, way, floor)), 1) for way in (-1, 1)
+        ]
     if memoryless >= floor:
         discounts[0] = 0.0
     else:
-        weights = [unit * math.exp(surface.edge(point, top, 1, way, floor)) for way in (-1, 1)]
+        weights = [
+            unit * math.exp(surface.interval_end(point, top, 1, way, floor)) for way in (-1, 1)
+        ]
     if memoryless > top.value + _ENOUGH:
         discount, weight = 0.0, unit
     return RuleFit(
@@ -68,25 +80,31 @@ def _as_rule(rule: RothErev, discount: float, weight: float) -> RothErev:
 
 
 class _Surface:
-    """The log-likelihood over a box of points."""
+    """The log-likelihood over a box of points (log discount, log factor on the first weights)."""
 
     def __init__(self, likelihoods: Sequence[Likelihood], log_unit: float) -> None:
         self.likelihoods, self.log_unit = likelihoods, log_unit
         self.low = np.array([math.log(LEAST_DISCOUNT), min(-log_unit, 0) - _WEIGHT_RANGE])
         self.high = np.array([0, max(-log_unit, 0) + _WEIGHT_RANGE])
 
-    def summit(self, guess: float) -> tuple[Floats, Slope]:
+    def best_start(self, guess: float) -> Floats:
         others = ((math.log(discount), -self.log_unit) for discount in _FIRST_DISCOUNTS)
         starts = dict.fromkeys([(math.log(guess), 0.0), *others])
         start = max(starts, key=lambda point: sum(each.at(point) for each in self.likelihoods))
-        return self.climb(np.array(start), np.array([True, True]))
+        return np.array(start)
 
-    def climb(self, point: Floats, movable: np.ndarray) -> tuple[Floats, Slope]:
-        """Newton's method within the box. Each value costs a pass over the whole log."""
+    def maximise(
+        self, point: Floats, held: int | None = None, enough: float = _ENOUGH
+    ) -> tuple[Floats, Slope]:
+        """Newton's method within the box, perhaps with one coordinate `held` where it is.
+
+        Each value costs a pass over the whole log, and SciPy's bounded methods need more of them.
+        """
+        movable = np.arange(2) != held
         here = slope(self.likelihoods, point)
         for _ in range(100):
             step = self._step(point, here, movable)
-            while step @ here.gradient > _ENOUGH:
+            while step @ here.gradient > enough:
                 trial = (point + step).clip(self.low, self.high)
                 if (there := slope(self.likelihoods, trial)).value > here.value:
                     point, here = trial, there
@@ -112,23 +130,26 @@ class _Surface:
             free, step = free & ~stuck, np.zeros(2)
         return step
 
-    def edge(self, summit: Floats, top: Slope, axis: int, way: int, floor: float) -> float:
-        """Where the profile along `axis` falls to `floor`; infinite if not within the box."""
+    def interval_end(self, peak: Floats, top: Slope, axis: int, way: int, floor: float) -> float:
+        """Where the profile along `axis` falls to `floor`; infinite if not within the box.
+
+        The profile is the log-likelihood with the other coordinate at its best. `way` is 1 or -1.
+        """
         other = 1 - axis
-        room = abs((self.high if way > 0 else self.low)[axis] - summit[axis])
+        room = abs((self.high if way > 0 else self.low)[axis] - peak[axis])
         depth = math.sqrt(top.value - floor)
-        known = {0.0: (summit, top)}
+        known = {0.0: (peak, top)}
 
         @cache
         def excess(distance: float) -> float:
-            # The root of the fall is nearly linear in the distance.
+            # The square root of the fall is nearly linear in the distance, so few steps will do.
             if distance not in known:
                 near, there = known[min(known, key=lambda seen: abs(seen - distance))]
                 start = near.copy()
-                start[axis] = summit[axis] + way * distance
+                start[axis] = peak[axis] + way * distance
                 drift = _ridge(there, axis) * (start[axis] - near[axis])
                 start[other] += np.clip(drift, -_LONGEST_STEP, _LONGEST_STEP)
-                known[distance] = self.climb(start.clip(self.low, self.high), np.arange(2) == other)
+                known[distance] = self.maximise(start.clip(self.low, self.high), held=axis)
             return math.sqrt(max(top.value - known[distance][1].value, 0)) - depth
 
         curvature = abs(top.hessian[axis, axis] + _ridge(top, axis) * top.hessian[axis, other])
@@ -138,7 +159,7 @@ class _Surface:
             if outside >= room:
                 return way * math.inf
             inside, outside = outside, min(3 * outside, room)
-        return float(summit[axis] + way * brentq(excess, inside, outside, xtol=1e-14, rtol=1e-3))
+        return float(peak[axis] + way * brentq(excess, inside, outside, xtol=1e-14, rtol=1e-3))
 
 
 def _ridge(here: Slope, axis: int) -> float:

@@ -6,7 +6,6 @@ from analysis import RothErev, SignalingGame
 from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.seeds import generator_from
-from validate.checks.exact_law import against_exact_law
 from validate.checks.playing import Maker, play, schedule
 from validate.checks.plays import require_checkable, require_checkable_size
 from validate.checks.verdict import Verdict, read_level
@@ -30,7 +29,8 @@ def check_learner(
 
     New learners play many short runs, where most faults show, and a few long ones. Every choice
     is tested against the probabilities that the rule gives after the same history, and the
-    first rounds also against the exact law.
+    first rounds also against the exact law. Learners that seed generators of their own fail if
+    the players or the runs share a seed.
 
     Args:
         make_sender: Called as ``make_sender(situations, options, rng)`` for each run. It returns
@@ -64,6 +64,7 @@ def check_learner(
     generator = generator_from(rng)
     plays = play(makers, game, batches, generator)
 
+    from validate.checks.exact_law import against_exact_law
     from validate.checks.judgement import judge
 
     played = (f"{counted(n, 'run')} of {counted(length, 'round')}" for n, length in batches if n)

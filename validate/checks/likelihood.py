@@ -9,6 +9,7 @@ to date only when it is paid, so nothing underflows, and a choice costs the same
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,16 @@ from numpy.typing import NDArray
 
 from exactlearn_core.compiled import inlined, kernel
 from validate.checks.plays import Moves
+from validate.checks.replay import NEGLIGIBLE_WEIGHT, WIDEST_MARGIN
 
 Floats = NDArray[np.float64]
 
+LEAST_DISCOUNT = 0.004  # of those above 0 that a fit tries
+
+_MOST_MISSES = 100
 _ROUNDS_AT_ONCE = 2**21
 _TABULATED_AGES = 256
+_AGES = np.arange(_TABULATED_AGES, dtype=np.float64)
 _LEAST_LOGARITHM = -300.0  # of a power of the discount: denormal numbers are slow
 # A weight as it was when last paid. Time is the number of uses of its row.
 _ENTRY = np.dtype(
@@ -32,6 +38,8 @@ _ENTRY = np.dtype(
 
 
 class Slope(NamedTuple):
+    """A log-likelihood with its first and second derivatives."""
+
     value: float
     gradient: Floats
     hessian: Floats
@@ -53,11 +61,9 @@ class Likelihood:
 
     def sums(self, point: Sequence[float] | Floats, derivatives: bool) -> Floats:
         log_discount, scale = float(point[0]), math.exp(point[1])
-        start = self.moves.start
-        # The row's total is kept as one more weight, which every success pays.
-        entries = np.zeros((len(start), start.shape[1] + 1), _ENTRY)
-        entries["first_weight"] = scale * np.column_stack([start, start.sum(axis=1)])
-        powers = np.exp(np.maximum(log_discount * np.arange(_TABULATED_AGES), _LEAST_LOGARITHM))
+        entries = np.zeros(self._first_weights.shape, _ENTRY)
+        entries["first_weight"] = scale * self._first_weights
+        powers = np.exp(np.maximum(log_discount * _AGES, _LEAST_LOGARITHM))
         sums, count = np.zeros(6), len(self.counted)
         for first in range(0, count, _ROUNDS_AT_ONCE):
             span = first, min(first + _ROUNDS_AT_ONCE, count)
@@ -66,11 +72,36 @@ class Likelihood:
             )
         return sums
 
+    def without_shrunken_rows(self, discount: float) -> "Likelihood":
+        """Leave out the choices after so many misses that correct programs would disagree."""
+        least_total = self.moves.start.shape[1] * NEGLIGIBLE_WEIGHT / WIDEST_MARGIN
+        misses = math.log(least_total, discount) if 0 < discount < 1 else math.inf
+        safe = _after_few_misses(self.moves, int(min(max(misses, 1), _MOST_MISSES)))
+        return Likelihood(self.moves, self.counted & safe)
+
+    @cached_property
+    def _first_weights(self) -> Floats:
+        """The row's total is kept as one more weight, which every success pays."""
+        return np.column_stack([self.moves.start, self.moves.start.sum(axis=1)])
+
 
 def slope(likelihoods: Sequence[Likelihood], point: Floats) -> Slope:
     """Of several players together."""
     sums = np.sum([each.sums(point, derivatives=True) for each in likelihoods], axis=0)
     return Slope(float(sums[0]), sums[1:3], sums[[3, 4, 4, 5]].reshape(2, 2))
+
+
+@kernel
+def _after_few_misses(moves: Moves, most: int) -> NDArray[np.bool_]:
+    """For each choice, whether its situation has missed at most `most` times in a row."""
+    start, rounds, situations, _, payoffs, _, _ = moves
+    last_use, misses = np.full(len(start), -1), np.zeros(len(start), np.int64)
+    few = np.empty(len(rounds), np.bool_)
+    for t in range(len(rounds)):
+        row = np.uint32(situations[t])
+        streak = misses[row] * (last_use[row] >= t - rounds[t])
+        few[t], last_use[row], misses[row] = streak <= most, t, (streak + 1) * (not payoffs[t])
+    return few
 
 
 @inlined

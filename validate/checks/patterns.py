@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlearn_core.compiled import inlined, kernel
-from validate.checks.counts import FIELDS, Finding, log_evidence, mixture
+from validate.checks.counts import FIELDS, Finding, log_evidence, mixture, tally
 from validate.checks.plays import Moves, Player
 from validate.checks.replay import Stretch
 from validate.checks.wording import describe_count
@@ -71,6 +71,8 @@ _PATTERNS = (
 )
 _FORESIGHT = len(_PATTERNS) - 1
 _BY_RANK = 5  # the first patterns name an option by its rank, and so all that tie with it
+# What is remembered of each situation: when it was last used and the time before, its uses, its
+# misses in a row, and when the partner last chose it.
 _LAST, _BEFORE, _USES, _MISSES, _MIRRORED = range(5)
 
 
@@ -89,13 +91,14 @@ class Patterns:
         moves, second = self.player.moves, self.player.name == "receiver"
         _count(moves, stretch, second, self._memory, self._successors, self.counts, self.cells)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, margin: float) -> Iterator[Finding]:
+        """One for each pattern. `margin` is the sum of the tested choices' margins."""
         player = self.player
         nouns = {"situation": player.situation, "option": player.option}
         # The sender moves first, so no option is the right one for it.
         patterns = _PATTERNS if player.name == "receiver" else _PATTERNS[:_FORESIGHT]
         totals = self.counts.sum(axis=1)
-        apart, together = log_evidence(self.counts), log_evidence(totals)
+        apart, together = log_evidence(self.counts, margin), log_evidence(totals, margin)
         for i, (test, did, when, pooled) in enumerate(patterns):
             context = int(np.where(self.counts[i, :, 0], apart[i], -np.inf).argmax())
             count, mixed = totals[i], mixture(apart[i])
@@ -104,7 +107,7 @@ class Patterns:
             evidence = mixture([mixed, together[i]]) if pooled else mixed
             yield self._finding(test, evidence, did.format(**nouns), count)
         for test, cells in ("position", self.cells.sum(axis=0)[None]), ("pairing", self.cells):
-            each = log_evidence(cells)
+            each = log_evidence(cells, margin)
             situation, option = divmod(int(each.argmax()), cells.shape[1])
             did = f"chose {player.option} {player.option_labels[option]!r}"
             if test == "pairing":
@@ -125,14 +128,6 @@ def _size_class(number: int) -> int:
     return size
 
 
-@inlined
-def _tally(counts: NDArray[np.float64], row: int, column: int, matched: bool, p: float) -> None:
-    counts[row, column, 0] += 1
-    counts[row, column, 1] += matched
-    counts[row, column, 2] += matched - p
-    counts[row, column, 3] += p * (1 - p)
-
-
 @kernel
 def _count(
     moves: Moves,
@@ -144,7 +139,7 @@ def _count(
     cells: NDArray[np.float64],
 ) -> None:
     _, rounds, situations, choices, payoffs, partner_situations, partner_choices = moves
-    first, probabilities, _, tested, _ = stretch
+    first, probabilities, tested = stretch.first, stretch.probabilities, stretch.tested
     options = probabilities.shape[1]
     named, contexts = np.empty(len(counts), np.int64), np.zeros(len(counts), np.int64)
     for i in range(len(tested)):
@@ -159,7 +154,7 @@ def _count(
                 p = probabilities[i, j]
                 likeliest = j if p > probabilities[i, likeliest] else likeliest
                 rarest = j if p < probabilities[i, rarest] else rarest
-                _tally(cells, row, j, j == choice, p)
+                tally(cells, row, j, j == choice, p)
             tops = bottoms = band = 0
             for j in range(options):
                 tops += probabilities[i, j] == probabilities[i, likeliest]
@@ -193,7 +188,7 @@ def _count(
                     if k < _BY_RANK:
                         matched = p == probabilities[i, choice]
                         p = min(p * (tops if named[k] == likeliest else bottoms), 1.0)
-                    _tally(counts, k, contexts[k], matched, p)
+                    tally(counts, k, contexts[k], matched, p)
         if last >= began and choice != choices[last]:
             successors[choices[last]] = choice
         memory[row, _LAST], memory[row, _BEFORE] = t, last

@@ -16,7 +16,7 @@ from validate.checks.plays import Indices, Plays
 from validate.reading.runs import rounds_of
 
 _SHORT_ROUNDS_IN_ALL, _ROUNDS_A_SITUATION = 72_000, 10
-_MOST_ROUNDS, _BYTES_A_ROUND = 2**31 - 1, 48
+_MOST_ROUNDS, _BYTES_A_ROUND = 2**31 - 1, 64
 _ROUNDS_AT_ONCE = 2**14
 
 

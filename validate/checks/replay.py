@@ -1,4 +1,9 @@
-"""The probabilities that the rule, or a faulty version of it, gave to each recorded choice."""
+"""The probabilities that the rule, or a faulty version of it, gave to each recorded choice.
+
+Correct programs do not compute quite the same probabilities: some use float32, and some keep
+their weights from falling below 1e-12. So each choice also gets a *margin*, which is how far
+such a program's probabilities may be from ours. A choice with too wide a margin is not tested.
+"""
 
 import math
 from collections.abc import Iterator
@@ -11,13 +16,16 @@ from numpy.typing import NDArray
 from exactlearn_core.compiled import kernel
 from validate.checks.plays import Moves
 
-# Below this, learners that are all correct differ: by the cutoff, or by sticking at denormals.
-SMALLEST_TESTED = 1e-250
-# A row stays above SMALLEST_TESTED for this many misses at any discount from LEAST_DISCOUNT.
-MOST_MISSES, LEAST_DISCOUNT = 100, 0.004
+# A correct program may clip a weight below this, set it to 0, or let it stall.
+NEGLIGIBLE_WEIGHT = 1e-12
+WIDEST_MARGIN = 1e-5
 
+_FLOAT32_EPSILON = 2.0**-23
+# Probabilities in float32 add up to a little less than 1, and the rest may go to any option.
+_LEAST_MARGIN = 2 * _FLOAT32_EPSILON
+_FLOAT32_STOPS_COUNTING = 2.0**24  # from here on, adding 1 may change nothing
+_NEVER = 1e-9  # a chance so small that it may be called impossible
 _FLOOR = 1e-300  # a positive weight stops here, so that underflow makes no choice impossible
-_LEAST_REAL_CUTOFF = 1e-280
 _CELLS_AT_ONCE = 2**17
 
 
@@ -45,6 +53,8 @@ class Fault(IntEnum):
 
 
 class Model(NamedTuple):
+    """A Roth-Erev rule, perhaps with one fault of a given `amount` that favours one `option`."""
+
     discount: float
     cutoff: float
     scale: float = 1.0  # of the starting weights
@@ -59,59 +69,76 @@ class Stretch(NamedTuple):
     first: int
     probabilities: NDArray[np.float64]  # of every option
     chances: NDArray[np.float64]  # of the one that was chosen
+    margins: NDArray[np.float64]
     tested: NDArray[np.bool_]
-    comparable: NDArray[np.bool_]  # tested, and safe from the cutoff at other discounts too
+    uncut: NDArray[np.bool_]  # no cutoff has changed the row
+
+
+class _Rows(NamedTuple):
+    """What the replay keeps for each row, from one stretch to the next."""
+
+    weights: NDArray[np.float64]
+    last_use: NDArray[np.int64]
+    missed: NDArray[np.bool_]  # at the last use
+    near_cutoff: NDArray[np.float64]  # weight that we kept and another program may have cut
+    drift: NDArray[np.float64]  # how far another program's paid weights may be from ours
 
 
 def replay(moves: Moves, model: Model) -> Iterator[Stretch]:
+    """Follow one player's choices under `model`, in stretches that fit the processor's cache."""
     situations, options = moves.start.shape
     count = len(moves.choices)
     size = min(max(_CELLS_AT_ONCE // options, 1), count)
-    buffers = np.empty((size, options)), np.empty(size), np.empty(size, bool), np.empty(size, bool)
-    weights, visited = np.empty_like(moves.start), np.full(situations, -1)
-    misses, in_doubt = np.zeros(situations, np.int64), np.zeros(situations, bool)
+    buffers = np.empty((size, options)), *np.empty((2, size)), *np.empty((2, size), bool)
+    last_use, missed = np.full(situations, -1), np.zeros(situations, bool)
+    rows = _Rows(np.empty_like(moves.start), last_use, missed, *np.zeros((2, situations)))
     for first in range(0, count, size):
         stretch = Stretch(first, *(part[: count - first] for part in buffers))
-        _replay(moves, model, stretch, weights, visited, misses, in_doubt)
+        _replay(moves, model, stretch, rows)
         yield stretch
 
 
 @kernel
-def _replay(
-    moves: Moves,
-    model: Model,
-    stretch: Stretch,
-    weights: NDArray[np.float64],
-    visited: NDArray[np.int64],
-    misses: NDArray[np.int64],
-    in_doubt: NDArray[np.bool_],
-) -> None:
+def _replay(moves: Moves, model: Model, stretch: Stretch, rows: _Rows) -> None:
     start, rounds, situations, choices, payoffs, answers, _ = moves
     discount, cutoff, scale, fault, amount, option = model
-    first, probabilities, chances, tested, comparable = stretch
+    first, probabilities, chances, margins, tested, uncut = stretch
+    weights, last_use, missed, near_cutoff, drift = rows
     options = start.shape[1]
-    cuts = cutoff > _LEAST_REAL_CUTOFF and 0 < discount < 1
+    shrinks = 0 < discount < 1
+    cuts = shrinks and cutoff > NEGLIGIBLE_WEIGHT
+    clipped = options * NEGLIGIBLE_WEIGHT if shrinks and not cuts else 0.0
+    # A weight is rounded at every step on its way down to the cutoff, here from as high as 1e6.
+    steps = math.log(cutoff / 1e6) / math.log(discount) if cuts else 0.0
+    rounding = min(_FLOAT32_EPSILON * (1 + steps), 0.5)
     for i in range(len(chances)):
         t = first + i
-        row = 0 if fault == Fault.ONE_ROW else situations[t]
-        choice, won = choices[t], payoffs[t]
-        began = 0 if fault == Fault.NO_RESET else t - rounds[t]
-        if visited[row] < began:
-            visited[row], misses[row], in_doubt[row] = began - 1, 0, False
+        entry = np.uint64(t)  # Numba checks a signed index for wrapping around
+        row = np.uint32(0 if fault == Fault.ONE_ROW else situations[entry])
+        choice, won = np.uint32(choices[entry]), payoffs[entry]
+        began = 0 if fault == Fault.NO_RESET else t - rounds[entry]
+        weight_error = near_cutoff[row] + drift[row] + clipped
+        if last_use[row] < began:
+            last_use[row], missed[row] = began - 1, False
+            weight_error = drift[row] = 0.0
             for j in range(options):
                 weights[row, j] = scale * start[row, j]
         if fault == Fault.EVERY_ROW:
-            idle = discount ** (t - visited[row] - 1)
+            idle = discount ** (t - last_use[row] - 1)
             for j in range(options):
-                weights[row, j] *= idle
+                least = _FLOOR if shrinks and weights[row, j] > 0 else 0.0
+                weights[row, j] = max(weights[row, j] * idle, least)
 
         total, largest, was_cut = 0.0, 0.0, False
         for j in range(options):
             total += weights[row, j]
             largest = max(largest, weights[row, j])
             was_cut |= cuts and weights[row, j] == 0 and start[row, j] > 0
-        tested[i] = not (0 < largest < SMALLEST_TESTED or in_doubt[row])
-        comparable[i] = tested[i] and not was_cut and misses[row] < MOST_MISSES
+        # A row of zeros chooses uniformly, and so does one that is clipped throughout.
+        error = weight_error / total if total > 0 else 1.0 * (weight_error > clipped)
+        margins[i] = _LEAST_MARGIN + error
+        tested[i] = margins[i] <= WIDEST_MARGIN
+        uncut[i] = not cuts or (tested[i] and not was_cut)
         for j in range(options):
             probabilities[i, j] = weights[row, j] / total if total > 0 else 1 / options
 
@@ -129,17 +156,18 @@ def _replay(
                     p = (1 - amount) * p + amount * (j == option)
                 elif fault == Fault.INFLATES and j == option:
                     p *= amount
-                elif fault == Fault.SWITCHES and misses[row] > 0:
-                    p = 0.0 if j == choices[visited[row]] else max(p, _FLOOR)
+                elif fault == Fault.SWITCHES and missed[row]:
+                    p = 0.0 if j == choices[last_use[row]] else max(p, _FLOOR)
                 probabilities[i, j] = p
                 total += p
             for j in range(options):
                 probabilities[i, j] /= total
         chances[i] = probabilities[i, choice]
-        if fault == Fault.NONE and weights[row, choice] > 0:
+        if error > _NEVER or (fault == Fault.NONE and weights[row, choice] > 0):
             chances[i] = max(chances[i], _FLOOR)
 
-        visited[row], misses[row], in_doubt[row] = t, 0 if won else misses[row] + 1, False
+        last_use[row], missed[row], near_cutoff[row] = t, not won, 0.0
+        drift[row] *= discount
         if fault == Fault.NEVER_LEARNS:
             continue
         if fault != (Fault.NOT_ON_SUCCESS if won else Fault.NOT_ON_MISS):
@@ -147,14 +175,16 @@ def _replay(
                 if fault == (Fault.OTHERS_ONLY if j == choice else Fault.CHOSEN_ONLY):
                     continue
                 left = weights[row, j] * discount
-                if cuts and left < cutoff * (1 + 1e-9):
-                    # So near the cutoff, rounding decides whether the weight is kept.
-                    kept = left > cutoff * (1 - 1e-9)
-                    in_doubt[row] |= kept
-                    left *= kept
+                if cuts and left < cutoff * (1 + rounding):
+                    # So near the cutoff, rounding decides whether a program keeps the weight.
+                    left *= left > cutoff * (1 - rounding)
+                    near_cutoff[row] += left
+                    drift[row] += left * (won and j == choice)
                 elif left < _FLOOR and discount > 0 and weights[row, j] > 0:
                     left = _FLOOR
                 weights[row, j] = left
+        if won and weights[row, choice] >= _FLOAT32_STOPS_COUNTING:
+            drift[row] += 1
         weights[row, choice] += won
         if fault != Fault.NONE and not won:
             if fault == Fault.PAYOFF_ON_MISS:

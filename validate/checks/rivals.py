@@ -27,7 +27,7 @@ _PLAIN_RATE, _PLAIN_DISCOUNT_ERROR = 0.3, 0.1
 class Rival(NamedTuple):
     name: str
     ratios: dict[str, float]  # by player: its log-likelihood less the rule's
-    plain: bool = False
+    plain: bool = False  # so gross a fault that a check must rule it out to pass
 
     @property
     def ratio(self) -> float:
@@ -39,14 +39,18 @@ class Rivals(NamedTuple):
 
     test: str
     rows: list[list[Rival]]
+    allowances: dict[str, float]  # by player: how much of a ratio rounding could account for
 
     def findings(self) -> Iterator[Finding]:
         rivals = [rival for row in self.rows for rival in row]
         if not rivals:
             return
-        ratios = {who: [rival.ratios[who] for rival in rivals] for who in rivals[0].ratios}
+        ratios = {
+            who: np.array([rival.ratios[who] for rival in rivals]) - allowance
+            for who, allowance in self.allowances.items()
+        }
         if len(ratios) > 1:
-            ratios["both"] = [rival.ratio for rival in rivals]
+            ratios["both"] = np.sum(list(ratios.values()), axis=0)
         for who, evidence in ratios.items():
             whose = "the choices" if who == "both" else f"the {who}'s choices"
             name = rivals[int(np.argmax(evidence))].name.removesuffix(f" by the {who}")
@@ -70,14 +74,14 @@ def _times(evidence: float) -> str:
     return f"{math.exp(evidence):,.0f}" if evidence < 13 else f"10^{evidence / math.log(10):.0f}"
 
 
-def explorers(player: str, ratios: Floats) -> Rivals:
+def explorers(player: str, ratios: Floats, allowance: float) -> Rivals:
     """From the sums of `exploration_ratios`."""
     names = ["random choice", *(f"{100 * rate:g}% exploration" for rate in RATES[1:])]
     row = [
         Rival(f"{name} by the {player}", {player: float(ratio)}, rate >= _PLAIN_RATE)
         for name, ratio, rate in zip(names, ratios, RATES, strict=True)
     ]
-    return Rivals("exploration", [row])
+    return Rivals("exploration", [row], {player: allowance})
 
 
 @kernel
@@ -96,7 +100,10 @@ def exploration_ratios(chances: Floats, tested: NDArray[np.bool_], options: int)
 
 
 def neighbours(
-    rule: RothErev, likelihoods: dict[str, Likelihood], own: dict[str, float]
+    rule: RothErev,
+    likelihoods: dict[str, Likelihood],
+    own: dict[str, float],
+    allowances: dict[str, float],
 ) -> Sequence[Rivals]:
     """Other discounts and other initial weights. `own` holds the rule's log-likelihoods."""
     discount = float(rule.discount)
@@ -122,7 +129,8 @@ def neighbours(
                 name = f"starting weights times {factor:.3g}"
             yield Rival(name, ratios(discount, factor))
 
-    found = [Rivals("discount", [list(other_discounts(way)) for way in (-1, 1)])]
+    found = [Rivals("discount", [list(other_discounts(way)) for way in (-1, 1)], allowances)]
     if discount > 0 and any(rule.first_weights):
-        found.append(Rivals("initial weight", [list(other_weights(way)) for way in (-1, 1)]))
+        rows = [list(other_weights(way)) for way in (-1, 1)]
+        found.append(Rivals("initial weight", rows, allowances))
     return found

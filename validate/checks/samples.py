@@ -34,7 +34,8 @@ def check_sample(
         exact_value: Their true mean if the simulation is right.
         bounds: The least and the greatest result that is possible, not those that occurred.
         tolerance: To pass, the sample must rule out an error of this size. By default it is a
-            tenth of the distance between the bounds.
+            tenth of the distance between the bounds, and the sample must also rule out half and
+            twice the distance of `exact_value` from the nearer bound, unless it lies on it.
         level: The highest chance of failing a right sample. It is also the highest chance of
             passing one whose true mean is off by `tolerance` or more.
 
@@ -43,27 +44,28 @@ def check_sample(
     ['passed', 'failed']
     >>> print(check_sample(heads[:20], 0.25).outcome)
     inconclusive
+    >>> print(check_sample([1] * 3 + [0] * 297, 0.001).outcome)  # the mean is ten times that
+    inconclusive
     """
     level = read_level(level)
     low, high = _read_bounds(bounds)
     width, value = high - low, _real("exact_value", exact_value)
     if not -_ROUNDING <= (claimed := (value - low) / width) <= 1 + _ROUNDING:
         raise InputError(f"exact_value is {value:g}, outside the bounds {low:g} and {high:g}")
-    tolerance = width / 10 if tolerance is None else _real("tolerance", tolerance)
-    if tolerance <= 0:
-        raise InputError(f"tolerance must be positive, not {tolerance:g}")
+    too_low, too_high = _means_to_rule_out(value, low, high, tolerance)
     values = _read_results(results, low, high)
     points, counts = _condensed(((values - low) / width).clip(0, 1))
     above, below = _Bets(points, counts), _Bets(1 - points, counts)
     p_value = min(above.p_value(claimed), below.p_value(1 - claimed))
     interval = (low + width * above.least_mean(level), high - width * below.least_mean(level))
-    mean, errors = float(values.mean()), (value - interval[0], interval[1] - value)
-    outcome = outcome_of(p_value, level, max(errors) < tolerance)
+    mean = float(values.mean())
+    left_open = [too_low] * (interval[0] <= too_low) + [too_high] * (interval[1] >= too_high)
+    outcome = outcome_of(p_value, level, not left_open)
     found = f"the mean is {with_interval(mean, interval)}"
     departure = Departure("mean", None, f"{found}, not {value:.12g}", p_value)
     ruled_out = [f"a true mean below {interval[0]:.6g}"] * (interval[0] > low)
     ruled_out += [f"a true mean above {interval[1]:.6g}"] * (interval[1] < high)
-    plain = f"an error of {tolerance:g}; more results are needed"
+    plain = f"a true mean of {' or '.join(f'{m:.12g}' for m in left_open)}; more results are needed"
     return Verdict(
         outcome,
         p_value,
@@ -78,26 +80,50 @@ def check_sample(
     )
 
 
+def _means_to_rule_out(
+    value: float, low: float, high: float, tolerance: Any
+) -> tuple[float, float]:
+    """The nearest wrong means below and above `value` that a sample must reject to pass."""
+    if tolerance is not None:
+        if (tolerance := _real("tolerance", tolerance)) <= 0:
+            raise InputError(f"tolerance must be positive, not {tolerance:g}")
+        return value - tolerance, value + tolerance
+    down = up = (high - low) / 10
+    distance = min(value - low, high - value)
+    if distance > _ROUNDING * (high - low):
+        # A tenth of the range would let the chance of a rare event be many times too high.
+        inwards, outwards = min(distance, up), min(distance / 2, up)
+        down, up = (outwards, inwards) if value - low < high - value else (inwards, outwards)
+    return value - down, value + up
+
+
 class _Bets:
     """Bets that values from 0 to 1 have more than a given mean."""
 
     def __init__(self, points: NDArray[np.float64], counts: NDArray[np.float64]) -> None:
         self.points, self.counts = points, counts
-        # The best stake falls as one over the root of the sample's size.
-        self.stakes = 0.99 * 0.5 ** np.arange(round(counts.sum()).bit_length() // 2 + 2)
+        # The best stake is about one over the root of the sample's size, or for a rare event, a
+        # few over the size itself.
+        self.stakes = 0.99 * 0.5 ** np.arange(max(round(counts.sum()).bit_length() - 1, 4))
+
+    def evidence(self, mean: float) -> float:
+        """The logarithm of the wealth that a capital of 1 becomes."""
+        returns = self.points / (max(mean, 0) + _ROUNDING) - 1
+        wealth = np.log1p(np.outer(self.stakes, returns)) @ self.counts
+        # Half of the capital is bet on the other side.
+        return float(np.logaddexp.reduce(wealth)) - math.log(2 * len(wealth))
 
     def p_value(self, mean: float) -> float:
-        returns = self.points / (max(mean, 0) + _ROUNDING) - 1
-        wealth = (np.log1p(np.outer(self.stakes, returns)) * self.counts).sum(axis=1)
-        # Half of the capital is bet on the other side.
-        return math.exp(min(math.log(2 * len(wealth)) - np.logaddexp.reduce(wealth), 0))
+        return math.exp(min(-self.evidence(mean), 0))
 
     def least_mean(self, level: float) -> float:
-        low, high = 0.0, 1.0
-        for _ in range(48):
-            middle = (low + high) / 2
-            low, high = (middle, high) if self.p_value(middle) <= level else (low, middle)
-        return low
+        """The lower end of the means that these bets do not reject."""
+        from scipy.optimize import brentq
+
+        def excess(mean: float) -> float:
+            return self.evidence(mean) + math.log(level)
+
+        return float(brentq(excess, 0, 1, xtol=1e-15)) if excess(0) > 0 else 0.0
 
 
 def _condensed(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

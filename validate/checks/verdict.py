@@ -52,6 +52,8 @@ class RuleFit(Result):
         initial_weight_interval: It ends at 0 or infinity where the data set no bound.
         choices: The number of choices in `log_likelihood`, the same for every candidate.
         rule: The fit as a rule, to check or to compute with.
+        caveat: Why the fit is not a finding. It is None only if the check failed, and this rule
+            explains the choices while other kinds of learning do not.
     """
 
     discount: float
@@ -62,6 +64,7 @@ class RuleFit(Result):
     log_likelihood: float
     choices: int
     rule: RothErev
+    caveat: str | None = None
 
     def __str__(self) -> str:
         weight = "starting weights times" if self.rule.has_matrices else "initial weight"
@@ -69,7 +72,8 @@ class RuleFit(Result):
         if self.initial_weight_interval == (0, math.inf):
             second = "any initial weight"
         first = with_interval(self.discount, self.discount_interval)
-        return f"discount {first}, {second}; {100 * self.confidence:.10g}% intervals"
+        numbers = f"discount {first}, {second}; {100 * self.confidence:.10g}% intervals"
+        return f"{self.caveat}: {numbers}" if self.caveat else numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,9 +86,11 @@ class Verdict(Result):
         p_value: For correct input, the chance that it is at most x is at most x.
         data: What was tested, with the sizes that were assumed.
         observations: The number of choices or sample values tested.
-        skipped: Choices that were not, because rounding decides their probabilities.
+        skipped: Choices that were not, because correct programs give them different
+            probabilities, as after a long streak of misses.
         departures: What differs, the strongest evidence first. Empty unless failed.
-        likely_fault: The known fault that explains a failure best, if there is one.
+        likely_fault: The known fault that explains a failure. If none is shown to, it starts
+            with "none known" and gives the nearest, or it is None.
         ruled_out: What the check could have detected: the smallest faults that the data reject
             at `level`.
         not_ruled_out: The plain faults that these data cannot exclude. Empty if failed.
@@ -113,7 +119,7 @@ class Verdict(Result):
     def __repr__(self) -> str:
         # A failed `assert` shows the repr, so the repr is the report.
         p_value = "p < 1e-300" if self.p_value < 1e-300 else f"p = {self.p_value:.2g}"
-        skipped = f"{self.skipped:,} choices, whose probabilities depend on rounding"
+        skipped = f"{self.skipped:,} choices, on which correct programs disagree through rounding"
         sections = {
             "likely fault": [self.likely_fault] if self.likely_fault else [],
             "departures": [found.description for found in self.departures[:_DEPARTURES_SHOWN]],
