@@ -2,9 +2,10 @@
 
 python benchmarks/check_rates.py [PART ...]
 
-The parts are alarms, styles, power, naming, other_rules, seeding, coverage and samples.
+The parts are alarms, long_logs, styles, power, naming, other_rules, seeding, coverage and
+samples.
 
-`alarms` and `power` compute the p-value as `check_learner` does, and leave out the fit and the
+`alarms`, `long_logs` and `power` compute the p-value as `check_learner` does, and leave out the fit and the
 naming of the fault, which do not affect it.
 """
 
@@ -55,9 +56,12 @@ def evidence_by_seed(
     rule: RothErev,
     seeds: int,
     game: SignalingGame = GAME,
+    batches: list[tuple[int, int]] | None = None,
 ) -> Iterator[Evidence]:
     """What `check_learner` would find for each seed, from compiled copies of the learners."""
-    batches = playing.schedule(game, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"])
+    batches = batches or playing.schedule(
+        game, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"]
+    )
     shape, sender = (game.states, game.signals), makers[0]
     kinds = tuple(Kind.__members__.get(maker.__name__, Kind.Plain) for maker in makers)
     settings = np.full(shape, sender.initial_weight), float(sender.discount), kinds
@@ -86,6 +90,20 @@ def alarms(seeds: int = 30) -> None:
                     failures[-1] += evidence.p_value <= LEVEL
                     undecided += evidence.p_value > LEVEL and bool(evidence.not_ruled_out(LEVEL))
             row(name, f"{game.states} x {game.signals}", *failures, undecided)
+
+
+def long_logs(seeds: int = 5) -> None:
+    """Float32 probabilities do not add up to 1, which shows once in millions of choices."""
+    discounts = 0, 0.5, 0.9, 1
+    header("float32, 10^6 rounds", *(f"discount {d}" for d in discounts))
+    for runs in (1, 1000):
+        failures = []
+        for discount in discounts:
+            makers = (plain(COMPILED_STYLES["float32"], discount=discount),) * 2
+            design = SignalingGame(8), [(runs, 10**6 // runs)]
+            found = evidence_by_seed(makers, RothErev(discount), seeds, *design)
+            failures.append(sum(evidence.p_value <= LEVEL for evidence in found))
+        row(f"{runs:,} x {10**6 // runs:,}", *failures)
 
 
 def styles() -> None:
@@ -194,7 +212,7 @@ def samples(seeds: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    every = alarms, styles, power, naming, other_rules, seeding, coverage, samples
+    every = alarms, long_logs, styles, power, naming, other_rules, seeding, coverage, samples
     parts = {part.__name__: part for part in every}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

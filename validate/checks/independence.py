@@ -173,7 +173,8 @@ def _history(column: Indices, rounds: Indices) -> NDArray[np.uint64]:
     """For each round, a hash of the entries of `column` before it in its run."""
     terms = (column + 1).astype(np.uint64) * _MULTIPLIERS[rounds]
     before: NDArray[np.uint64] = terms.cumsum() - terms
-    return before - before[np.arange(len(rounds)) - rounds]
+    before -= before[np.arange(len(rounds)) - rounds]  # the terms of the earlier runs
+    return before
 
 
 def _numbered(hashes: NDArray[np.uint64]) -> Indices:
