@@ -5,8 +5,8 @@ python benchmarks/check_rates.py [PART ...]
 The parts are alarms, long_logs, styles, power, naming, other_rules, seeding, coverage and
 samples.
 
-`alarms`, `long_logs` and `power` compute the p-value as `check_learner` does, and leave out the fit and the
-naming of the fault, which do not affect it.
+`alarms`, `long_logs` and `power` compute the p-value as `check_learner` does, and leave out the fit
+and the naming of the fault, which do not affect it.
 """
 
 import re
