@@ -2,16 +2,22 @@ import os
 import subprocess
 import sys
 import threading
+import time
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
+from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
+import sympy
 
 from analysis import RothErev, SignalingGame
 from exactlearn_core.workers import count_workers
 from validate import InputError, TooLargeError, simulate_learning, sweep
-from validate.sweeps import running
+from validate.sweeps import cache, running, tasks
 
 GRID = {"a": [1, 2, 3], "b": ["x", "y"]}
 
@@ -26,9 +32,9 @@ def draw():
 
 @pytest.fixture
 def computed(monkeypatch):
-    """The cells that have really run."""
-    cells, run = [], running._run
-    monkeypatch.setattr(running, "_run", lambda task: cells.append(task.parameters) or run(task))
+    """The cells that have really run. Each resume runs one kept cell too, as its witness."""
+    cells, run = [], tasks._run
+    monkeypatch.setattr(tasks, "_run", lambda f, task: cells.append(task.place) or run(f, task))
     return cells
 
 
@@ -72,29 +78,29 @@ def test_cells_run_on_one_thread_unless_asked():
 
 
 def test_an_interrupted_sweep_resumes_even_without_a_seed(draw, computed, tmp_path, monkeypatch):
-    run = running._run
+    run = tasks._run
 
-    def interrupted(task):
+    def interrupted(function, task):
         if task.place == 4:
             raise KeyboardInterrupt
-        return run(task)
+        return run(function, task)
 
     with monkeypatch.context() as patch:
-        patch.setattr(running, "_run", interrupted)
+        patch.setattr(tasks, "_run", interrupted)
         with pytest.raises(KeyboardInterrupt):
             serial(draw, GRID, cache=tmp_path)
     rows = serial(draw, GRID, cache=tmp_path)
     assert serial(draw, GRID | {"a": [3, 2, 1, 0]}, cache=tmp_path)[:2] == rows[4:]
-    assert len(computed) == 6 + 2
+    assert len(computed) == 4 + (2 + 1) + (2 + 1)
 
 
 def test_the_cache_knows_the_seed_and_the_version(draw, computed, tmp_path, monkeypatch):
     for seed in (1, 2, 1):
         assert serial(draw, GRID, cache=tmp_path, rng=seed) == serial(draw, GRID, rng=seed)
-    assert len(computed) == 6 * (3 + 2)
-    monkeypatch.setattr(running, "version", lambda name: "99")
+    assert len(computed) == 6 * (3 + 2) + 1
+    monkeypatch.setattr(cache, "digest_of_package", lambda name: "99")
     serial(draw, GRID, cache=tmp_path, rng=1)
-    assert len(computed) == 6 * (3 + 3)
+    assert len(computed) == 6 * (3 + 3) + 1
 
 
 @pytest.mark.parametrize(
@@ -118,9 +124,27 @@ def test_the_cache_knows_the_seed_and_the_version(draw, computed, tmp_path, monk
         "K = np.full(5000, 7); K[2500] = NUMBER\ndef f(a): return a + K[2500]",
         "class C:\n k = NUMBER\n def f(self, a): return a + self.k\nf = C().f",
         "class C: pass\nc = C(); c.lock = Lock(); c.g = lambda: NUMBER\ndef f(a): return a + c.g()",
+        "class C: pass\nc = C(); c.g = lambda: NUMBER\ndef f(a): return a + c.g()",
+        "import enum\nclass E(enum.Enum):\n A = 1\n def k(self): return NUMBER\n"
+        "e = E.A\ndef f(a): return a + e.k()",
+        "import types\ncfg = types.ModuleType('cfg'); cfg.G = NUMBER\ndef f(a): return a + cfg.G",
+        "import types\nc = types.SimpleNamespace(g=lambda: NUMBER)\ndef f(a): return a + c.g()",
+        "import functools\n@functools.cache\ndef g(): return NUMBER\ndef f(a): return a + g()",
+        "import functools\n@functools.singledispatch\ndef g(x): return 0\n"
+        "g.register(int, lambda x: NUMBER)\ndef f(a): return a + g(a)",
+        "import numba\ng = numba.njit(lambda: NUMBER)\ndef f(a): return a + g.py_func()",
+        "g = np.vectorize(lambda x: NUMBER)\ndef f(a): return a + g(a)",
+        "G = np.array([lambda: NUMBER])\ndef f(a): return a + G[0]()",
+        "class C:\n __slots__ = 'k',\nc = C(); c.k = NUMBER\ndef f(a): return a + c.k",
+        "class C(int):\n def k(self): return NUMBER\nc = C(1)\ndef f(a): return a + c.k()",
+        "class C(dict):\n def k(self): return NUMBER\nc = C()\ndef f(a): return a + c.k()",
+        "class M(type):\n k = NUMBER\nclass C(metaclass=M): pass\ndef f(a): return a + C.k",
+        "def g(): return NUMBER\ndef f(a): return a + globals()['g']()",
+        "import pandas\nT = pandas.DataFrame({'k': [NUMBER]})\ndef f(a): return a + T.k[0]",
     ],
 )
-def test_an_edited_function_is_never_served_stale(source, computed, tmp_path):
+def test_an_edited_function_gets_other_keys(source, computed, tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "_witnesses", lambda *_: [])
     for number in (10, 20, 10):
         space = {"__name__": "__main__", "np": np, "partial": partial, "Lock": threading.Lock}
         exec(source.replace("NUMBER", str(number)), space)
@@ -128,11 +152,11 @@ def test_an_edited_function_is_never_served_stale(source, computed, tmp_path):
     assert len(computed) == 2
 
 
-def test_what_a_game_has_cached_does_not_count(computed, tmp_path):
+def test_what_a_game_has_cached_does_not_count(tmp_path):
     grid = {"game": SignalingGame(3), "rule": RothErev(), "rounds": 10, "runs": 5}
     first, second = (serial(simulate_learning, grid, cache=tmp_path, rng=1) for _ in range(2))
     assert first[0]["result"].to_dict() == second[0]["result"].to_dict()
-    assert len(computed) == 1
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_another_process_finds_the_entries(tmp_path):
@@ -140,7 +164,6 @@ def test_another_process_finds_the_entries(tmp_path):
         import validate
         NAMES = {"a", "b", "c", "d"}
         def f(a, rng):
-            print("ran")
             return len(NAMES) + (a in {"p", "q", "r"}) + rng.random()
         print(validate.sweep(f, {"a": ["p"]}, cache="kept", rng=1))
     """
@@ -150,7 +173,8 @@ def test_another_process_finds_the_entries(tmp_path):
         )
         for seed in "12"
     )
-    assert first.splitlines() == [b"ran", second.strip()]
+    assert first == second
+    assert len(list((tmp_path / "kept").iterdir())) == 1
 
 
 def test_damaged_entries_are_recomputed(draw, computed, tmp_path):
@@ -167,7 +191,66 @@ def test_damaged_entries_are_recomputed(draw, computed, tmp_path):
         == rows
         == serial(draw, GRID, cache=tmp_path, rng=1)
     )
-    assert len(computed) == 6 + 4
+    assert len(computed) == 6 + (4 + 1) + 1
+
+
+def scaled_by(file):
+    return lambda a: {"value": a * int(file.read_text()), "clock": time.perf_counter_ns()}
+
+
+def test_the_witness_notices_a_data_file_but_not_a_clock(computed, tmp_path):
+    (file := tmp_path / "data").write_text("2")
+    run = partial(serial, scaled_by(file), cache=tmp_path / "kept")
+    assert run({"a": range(9)}) == run({"a": range(9)})
+    assert len(computed) == 9 + 2
+    file.write_text("3")
+    run({"a": range(9, 30)})  # newer entries, which must not vouch for the older
+    assert [row["value"] for row in run({"a": range(30)})] == list(range(0, 90, 3))
+
+
+@pytest.mark.parametrize("named", ["0.txt", ["1.txt", "0.txt"], "."])
+def test_depends_on_notices_what_the_witness_cannot(named, computed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("1.txt").write_text("other")
+    for text in ("old", "new", "new"):
+        Path("0.txt").write_text(text)
+        rows = serial(
+            lambda a: Path(f"{a}.txt").read_text(), {"a": [0, 1]}, cache="kept", depends_on=named
+        )
+        assert rows[0]["result"] == text
+    assert len(computed) == 2 + 2 + 1
+
+
+def test_a_resumed_command_computes_nothing(cli, computed, tmp_path):
+    command = "simulate", "--states=2,3", "--rounds=10", "--runs=5", "--cache", tmp_path
+    assert cli(*command)[:2] == cli(*command)[:2]
+    assert len(computed) == 2
+
+
+class Holder:
+    def __init__(self, held):
+        self.held = held
+
+
+def first_draws(*values):
+    rows = serial(lambda a, rng: int(rng.integers(10**6)), [{"a": a} for a in values], rng=1)
+    return [row["result"] for row in rows]
+
+
+def test_plain_parameters_keep_the_streams_of_release_0_1():
+    plain = 1, 0.5, "x", None, (1, [2]), {"k": {3}}, Fraction(1, 3), SignalingGame(3), scaled_by
+    released = [678349, 767886, 232890, 734847, 394192, 792854, 58049, 636981, 607947, 10471]
+    assert first_draws(*plain, RothErev(0.9, cutoff=1e-300)) == released
+
+
+def test_other_parameters_have_the_same_streams_on_every_version():
+    """The numbers were the same on Python 3.11 to 3.13, with NumPy 2.0 to 2.4."""
+    array, p = np.arange(6).reshape(2, 3), sympy.Symbol("p")
+    others = array, np.array(["a"]), Holder(array), Path("a/b"), Decimal("0.1"), np.exp, 1 - p
+    draws = [367572, 496321, 970526, 914075, 327853, 586863, 961122, 855523]
+    assert first_draws(*others, date(2020, 1, 2)) == draws
+    for same in (np.asfortranarray(array), array.astype(">i4")):
+        assert first_draws(same) == first_draws(array) != first_draws(array + 1)
 
 
 def test_an_error_names_its_cell():
@@ -186,6 +269,8 @@ def test_an_error_names_its_cell():
         ({"grid": {"a": 1, "c": 1}}, InputError, "does not fit.*'c'"),
         ({"grid": {"a": 1, "rng": 1}}, InputError, "give rng to sweep"),
         ({"rng": 1}, InputError, "no parameter named rng"),
+        ({"depends_on": "missing.csv"}, InputError, "cannot read missing.csv"),
+        ({"depends_on": 3}, InputError, "expected a path"),
         ({"cache": __file__}, InputError, "cache folder"),
         ({"grid": {"a": range(10**4), "b": range(10**4)}}, TooLargeError, "1,000,000 cells"),
     ],

@@ -1,120 +1,169 @@
-"""Digests of parameters and functions that are the same in every process.
+"""Digests that change whenever a value changes, or any of the user's code that it leads to.
 
-A pickle will not do: it differs with what an object has cached, and names a function without
-saying what it computes.
+An object is taken apart as pickle would do it, so every kind of object is followed. Unlike a
+pickle, a digest looks inside the user's functions, classes and modules, as they are in memory now,
+and is the same in every process.
 """
 
-import dataclasses
-import dis
+import copyreg
 import hashlib
-import inspect
-import sys
-from collections.abc import Iterator, Mapping, Set
+import os
+import pickle
+from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import joblib
-import numpy as np
+from validate.sweeps.user_code import globals_of, is_users, used_by, without_dunders
 
-_GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
-_DEEPEST_UNPICKLABLE = 12  # a connection leads to everything
-
-
-def fingerprint(value: object, *, code: bool) -> str:
-    """A digest of `value`. Without `code`, functions and classes count by their names alone.
-
-    With it, a function's digest covers its code, its defaults and the variables that it reads.
-    Functions and classes of its own module are followed; for any other module, the file counts.
-    """
-    return hashlib.sha256(repr(_Describer(code).describe(value, None)).encode()).hexdigest()
+_PLAIN = {type(None), bool, int, float, complex, str, bytes, Fraction}
+# For the types that pickle cannot take apart, the attributes that say what they do.
+_ATTRIBUTES = {
+    CodeType: "co_code co_consts co_names co_varnames co_argcount co_flags co_exceptiontable",
+    MethodType: "__func__ __self__",
+    property: "fget fset",
+    cached_property: "func",
+    Enum: "__class__ _name_ _value_",
+    WeakKeyDictionary: "",  # a library's cache
+}
 
 
-class _Describer:
-    def __init__(self, code: bool) -> None:
-        self._code = code
-        self._open: list[int] = []
-        self._code_seen: dict[object, int] = {}
+def fingerprint(value: object, definitions: dict[int, Any] | None = None) -> bytes:
+    """A digest of `value`. The user's code that it leads to is added to `definitions`, by id."""
+    try:
+        return _Walk({} if definitions is None else definitions).digest(value)
+    except RecursionError:  # too deep to know, so it equals nothing
+        return os.urandom(32)
 
-    def describe(self, value: Any, home: str | None) -> Any:
-        """Nested lists of literals. `home` is the module of the function that reads `value`."""
-        if isinstance(value, np.generic):
-            value = value.item()
-        if isinstance(value, int | float | complex | str | bytes | Fraction | range | Enum | None):
-            return repr(value)
-        if id(value) in self._open:
-            return ["cycle", self._open.index(id(value))]
-        self._open.append(id(value))
-        parts = [self.describe(part, home) for part in self._parts(value, home)]
-        self._open.pop()
-        return [type(value).__qualname__, parts]
 
-    def _parts(self, value: Any, home: str | None) -> list[Any]:
-        if isinstance(value, list | tuple):
-            return list(value)
-        if isinstance(value, Mapping):
-            return list(value.items())
-        if isinstance(value, Set):
-            return sorted(repr(self.describe(item, home)) for item in value)
-        if isinstance(value, partial):
-            return [value.func, value.args, sorted(value.keywords.items())]
-        if isinstance(value, MethodType):
-            return [value.__func__, value.__self__]
-        if isinstance(value, property):
-            return [value.fget, value.fset]
-        if isinstance(value, cached_property):
-            return [value.func]
-        if isinstance(value, CodeType):
-            return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
-        if isinstance(value, ModuleType):
-            return [value.__name__, self._code and _digest_of_file(value)]
-        if isinstance(value, FunctionType | type):
-            return [value.__qualname__, self._code and repr(self._definition(value, home))]
-        if hasattr(value, "__wrapped__"):  # such as a cached or compiled function
-            return [value.__wrapped__]
-        if dataclasses.is_dataclass(value):
-            fields = (field.name for field in dataclasses.fields(value))
-            return [type(value), *(getattr(value, name, None) for name in fields)]
-        try:
-            return [type(value), joblib.hash(value)]
-        except Exception:  # it holds a lambda, a lock or a connection, or its class is local
-            shallow = len(self._open) < _DEEPEST_UNPICKLABLE
-            return [type(value), getattr(value, "__dict__", None) if shallow else None]
+def fingerprints_of_cells(
+    cells: list[dict[str, Any]], definitions: dict[int, Any] | None = None
+) -> list[bytes]:
+    """A digest of each cell's parameters. A value that many cells share is read once."""
+    values = {id(value): value for cell in cells for value in cell.values()}
+    digests = {key: fingerprint(value, definitions) for key, value in values.items()}
+    return [
+        b"".join(f"{name}=".encode() + digests[id(cell[name])] for name in sorted(cell))
+        for cell in cells
+    ]
 
-    def _definition(self, value: Any, home: str | None) -> Any:
-        if value in self._code_seen:
-            return self._code_seen[value]
-        self._code_seen[value] = len(self._code_seen)
-        module = value.__module__
+
+class _Walk:
+    def __init__(self, definitions: dict[int, Any]) -> None:
+        self._definitions = definitions
+        self._seen: dict[int, tuple[bytes, Any]] = {}  # holds each object, lest its id be reused
+
+    def digest(self, value: Any, depth: int = 0, is_inside_code: bool = False) -> bytes:
+        if type(value) in _PLAIN:
+            return hashlib.sha256(pickle.dumps(value, 4)).digest()
+        if id(value) in self._seen:
+            return self._seen[id(value)][0]
+        self._seen[id(value)] = self.digest(f"cycle to depth {depth}"), value
+        is_code = _is_users_code(value)
+        # A function inside other code needs no entry: it goes wherever that code goes.
+        if is_code and (not is_inside_code or isinstance(value, type | ModuleType)):
+            self._definitions[id(value)] = value
+        digests = []
+        for part in _parts(value, is_code):
+            digests.append(self.digest(part, depth + 1, is_inside_code or is_code))
+        if isinstance(value, set | frozenset):
+            digests.sort()
+        digest = hashlib.sha256(b"".join([type(value).__name__.encode(), *digests])).digest()
+        self._seen[id(value)] = digest, value
+        return digest
+
+
+def _is_users_code(value: Any) -> bool:
+    if isinstance(value, ModuleType):
+        return is_users(vars(value))
+    if isinstance(value, FunctionType) and is_users(value.__globals__):
+        return True
+    is_code = isinstance(value, FunctionType | type) or _is_librarys_wrapper(value)
+    return is_code and is_users(globals_of(getattr(value, "__module__", "builtins")))
+
+
+def _is_librarys_wrapper(value: Any) -> bool:
+    """Whether it is a function under a decorator such as `functools.cache` or `numba.njit`."""
+    if isinstance(value, staticmethod | classmethod):
+        return True
+    return callable(value) and "__wrapped__" in _vars(value) and not _is_users_code(type(value))
+
+
+def _parts(value: Any, is_users_code: bool) -> list[Any]:
+    if type(value) in (list, tuple):
+        return list(value)
+    if type(value) in (dict, MappingProxyType):
+        return [*value.keys(), *value.values()]
+    if isinstance(value, set | frozenset):
+        return [type(value), _vars(value), *value]
+    if isinstance(value, ModuleType):
+        contents = without_dunders(vars(value)) if is_users_code else _release(value.__name__)
+        return [value.__name__, contents]
+    if isinstance(value, FunctionType | type):
+        name = value.__qualname__
+        if not is_users_code and "<locals>" not in name:
+            return [name, value.__module__, _release(value.__module__)]
         if isinstance(value, type):
-            if module not in (home, "__main__"):
-                return self.describe(sys.modules.get(module), home)
-            members = {name: v for name, v in vars(value).items() if _is_member(name, v)}
-            return self.describe([members, value.__bases__], module)
-        own = [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value)]
-        own += [cell.cell_contents for cell in value.__closure__ or ()]
-        if home not in (None, module):
-            return self.describe([own, sys.modules.get(module)], home)
-        names = sorted({*_names(value.__code__)} & value.__globals__.keys())
-        return self.describe([own, [value.__globals__[name] for name in names]], module)
+            members = sorted(without_dunders(vars(value)).items())
+            return [name, type(value), value.__bases__, members]
+        own = [name, value.__code__, value.__defaults__, value.__kwdefaults__, vars(value)]
+        return [*own, *_closure(value), used_by(value) if is_users(value.__globals__) else None]
+    if _is_librarys_wrapper(value):
+        return [value.__wrapped__]
+    for kind, names in _ATTRIBUTES.items():
+        if isinstance(value, kind):
+            return [getattr(value, name) for name in names.split()]
+    return [type(value), *_pickled_parts(value)]
 
 
-def _is_member(name: str, value: object) -> bool:
-    """Whether the class's author wrote it, not Python."""
-    return not name.startswith("__") or inspect.isroutine(value)
+def _pickled_parts(value: Any) -> list[Any]:
+    try:
+        reduce = copyreg.dispatch_table.get(type(value))
+        recipe = reduce(value) if reduce else value.__reduce_ex__(4)
+    except Exception:  # a lock, an open file or a connection
+        return [_vars(value)] if _is_users_code(type(value)) else []
+    if isinstance(recipe, str):
+        return [recipe, _vars(value)]
+    parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
+    if len(parts) > 2 and type(state := parts[2]) is dict:
+        parts[2] = {k: v for k, v in state.items() if not _is_librarys_memo(type(value), k)}
+    return parts
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from (op.argval for op in dis.get_instructions(code) if op.opname in _GLOBAL_READS)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def _is_librarys_memo(kind: type, name: Any) -> bool:
+    """Whether the attribute only remembers what follows from the others, as a game's threshold."""
+    member = getattr(kind, str(name), None)
+    return isinstance(member, cached_property) and not _is_users_code(member.func)
 
 
-def _digest_of_file(module: ModuleType) -> str | None:
-    path = Path(getattr(module, "__file__", None) or "")
-    readable = path.suffix == ".py" and path.is_file()
-    return hashlib.sha256(path.read_bytes()).hexdigest() if readable else None
+def _closure(function: FunctionType) -> Iterator[Any]:
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # the variable has no value yet
+            yield cell.cell_contents
+
+
+def _vars(value: Any) -> dict[str, Any]:
+    try:
+        return dict(object.__getattribute__(value, "__dict__"))
+    except AttributeError:
+        return {}
+
+
+def _release(module_name: str) -> tuple[str, bytes | None]:
+    """What tells one release of a library from another: its version, and the module's file."""
+    version = str(globals_of(str(module_name).partition(".")[0]).get("__version__"))
+    file = globals_of(module_name).get("__file__")
+    try:
+        return version, _digest_of_file(file, Path(file).stat().st_mtime_ns) if file else None
+    except OSError:  # it is in an archive, or was removed
+        return version, None
+
+
+@cache
+def _digest_of_file(file: str, modified: int) -> bytes:
+    return hashlib.sha256(Path(file).read_bytes()).digest()

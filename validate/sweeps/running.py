@@ -1,32 +1,23 @@
-"""Running the cells of a sweep through joblib."""
+"""Sweeps: which cells must be computed, and which can come from the cache."""
 
 import inspect
+import pickle
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
-from importlib.metadata import version
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
-from exactlearn_core.progress import no_progress, progress
+from exactlearn_core.progress import progress
 from exactlearn_core.seeds import root_seed
 from exactlearn_core.workers import count_workers
-from validate.sweeps.cache import MISSING, Cache
+from validate.sweeps.cache import MISSING, Cache, digest_of_data, keys_of, pickled
+from validate.sweeps.fingerprints import fingerprint
 from validate.sweeps.grids import read_grid
-
-
-class _Task(NamedTuple):
-    """A tuple, which joblib never scatters: on Dask, scattered data is lost with its worker."""
-
-    place: int
-    function: Callable[..., Any]
-    parameters: dict[str, Any]
-    seed: np.random.SeedSequence | None
-    threads: int
-    own_bar: bool  # it ends before the sweep's progress bar first shows
+from validate.sweeps.streams import stream_number
 
 
 def sweep(
@@ -37,6 +28,7 @@ def sweep(
     rng: Any = None,
     n_jobs: int | None = None,
     threads: int = 1,
+    depends_on: StrPath | Iterable[StrPath] = (),
 ) -> list[dict[str, Any]]:
     """Call `function` with the keywords of each cell of `grid`, on any joblib backend.
 
@@ -48,11 +40,14 @@ def sweep(
         grid: Names with lists of values, for all their combinations (a value that is no list is
             the same in all); or a list with a mapping of keywords for each cell.
         cache: A folder that keeps each finished cell, so that a later call computes only the
-            rest. An entry is used for the same function, parameters, seed and version of
-            exactlearn. Entries are pickles: use only a folder that you trust.
+            rest. An entry is used for the same code, variables, parameters and seed, and only if
+            one kept cell, computed again, still gives its result. Entries are pickles: use only
+            a folder that you trust.
         rng: A seed or a NumPy Generator. Without one, a cache keeps the seed of its first sweep.
         n_jobs: The number of cells that run at a time.
         threads: The default for `n_jobs` within a cell.
+        depends_on: Files or folders that `function` reads. If their contents change, the kept
+            cells are computed again.
 
     Returns:
         A dict for each cell, in order: its parameters, and then the items of the dict that
@@ -61,37 +56,56 @@ def sweep(
     >>> sweep(pow, {"base": [2, 3], "exp": 2}, n_jobs=1)
     [{'base': 2, 'exp': 2, 'result': 4}, {'base': 3, 'exp': 2, 'result': 9}]
     """
-    from validate.sweeps.fingerprints import fingerprint
+    from validate.sweeps.tasks import Task, finished
 
     cells = read_grid(grid)
     random = _check_calls(function, cells, rng is not None)
-    workers, threads = count_workers(n_jobs), count_workers(threads)
+    workers, threads = min(count_workers(n_jobs), len(cells)), count_workers(threads)
     root = root_seed(rng).entropy if random else None
     store = None if cache is None else Cache(cache)
+    data = digest_of_data(depends_on, store)
     if store and random and rng is None:
         root = _lasting_seed(store, root)
-    job = store and (version("exactlearn"), fingerprint(function, code=True), root)
-    keys, values = [], []
-    tasks: list[_Task] = []
-    repeats: Counter[str] = Counter()
-    for place, cell in enumerate(cells):
-        items = sorted(cell.items())
-        name = fingerprint(items, code=False) if random or store else ""
-        repeats[name] += 1  # equal cells are replicates
-        keys.append(fingerprint((job, items, repeats[name]), code=True) if store else "")
-        values.append(store.get(keys[-1]) if store else MISSING)
-        if values[-1] is MISSING:
-            branch = int(name[:32] or "0", 16), repeats[name]
-            seed = np.random.SeedSequence(root, spawn_key=branch) if random else None
-            own_bar = not tasks and min(workers, len(cells)) == 1
-            tasks.append(_Task(place, function, cell, seed, threads, own_bar))
-    with progress("Sweeping", len(tasks)) as show:
-        for done, (place, value) in enumerate(_finished(tasks, workers), 1):
-            values[place] = value
-            if store:
-                store.put(keys[place], value)
-            show(done)
-    return [_row(cell, value) for cell, value in zip(cells, values, strict=True)]
+    streams: list[tuple[int, ...]] = _streams(cells) if random else [()] * len(cells)
+    keys = keys_of(function, cells, streams, (root, data)) if store else []
+    # An entry is a result, with the time at which its sweep began.
+    entries = enumerate(map(store.get, keys) if store else ())
+    kept = {place: entry for place, entry in entries if entry is not MISSING}
+    values = {place: value for place, (_, value) in kept.items()}
+    began = time.time_ns()
+
+    def compute(places: list[int]) -> None:
+        seeds = (
+            np.random.SeedSequence(root, spawn_key=streams[p]) if random else None for p in places
+        )
+        tasks = [
+            Task(place, cells[place], seed, threads, workers == 1 and place == places[0])
+            for place, seed in zip(places, seeds, strict=True)
+        ]
+        with progress("Sweeping", len(tasks)) as show:
+            for done, (place, value) in enumerate(finished(function, tasks, workers), 1):
+                values[place] = value
+                if store and place not in kept:
+                    store.put(keys[place], (began, value))
+                show(done)
+
+    witnesses = _witnesses(function, kept)
+    compute(witnesses + [place for place in range(len(cells)) if place not in kept])
+    for witness in witnesses:
+        old, new = kept[witness][1], values[witness]
+        if changed := _differences(old, new):
+            # What differs from call to call, such as a timing, is no sign of a change.
+            compute([witness])
+            changed -= _differences(new, values[witness])
+        if store and changed:
+            outdated = [place for place in kept if place != witness]
+            store.remove(keys[place] for place in kept)
+            kept.clear()
+            store.put(keys[witness], (began, values[witness]))
+            compute(outdated)
+        else:
+            values[witness] = old
+    return [_row(cell, values[place]) for place, cell in enumerate(cells)]
 
 
 def _check_calls(function: Any, cells: list[dict[str, Any]], seeded: bool) -> bool:
@@ -119,35 +133,36 @@ def _lasting_seed(store: Cache, fresh: Any) -> Any:
     return seed
 
 
-def _finished(tasks: list[_Task], workers: int) -> Iterator[tuple[int, Any]]:
-    """Each task's place and value, as soon as the backend can tell."""
-    from joblib import Parallel, delayed, parallel
-
-    calls = [delayed(_run)(task) for task in tasks]
-    workers = min(workers, len(calls))
-    if not calls:
-        return
-    if parallel.get_active_backend()[0].supports_return_generator:
-        yield from Parallel(workers, batch_size=1, return_as="generator_unordered")(calls)
-        return
-    with Parallel(workers, batch_size=1) as pool:
-        for start in range(0, len(calls), workers):
-            yield from pool(calls[start : start + workers])
+def _streams(cells: list[dict[str, Any]]) -> list[tuple[int, ...]]:
+    """Each cell's branch of the seed. Equal cells are replicates, and are counted off."""
+    repeats: Counter[int] = Counter()
+    streams: list[tuple[int, ...]] = []
+    for number in map(stream_number, cells):
+        repeats[number] += 1
+        streams.append((number, repeats[number]))
+    return streams
 
 
-def _run(task: _Task) -> tuple[int, Any]:
-    from joblib import parallel_config
+def _witnesses(function: Any, kept: dict[int, tuple[int, Any]]) -> list[int]:
+    """The kept cell, if any, to compute again: it may show a change that no key can see.
 
-    seeded = {} if task.seed is None else {"rng": np.random.default_rng(task.seed)}
-    try:
-        with (
-            parallel_config("threading", n_jobs=task.threads),
-            nullcontext() if task.own_bar else no_progress(),
-        ):
-            return task.place, task.function(**task.parameters, **seeded)
-    except Exception as error:
-        error.add_note(f"in the sweep's cell {task.parameters}")
-        raise
+    It is one of the oldest, and from their middle, since a grid's first cell is often trivial.
+    """
+    # The commands' own cells read nothing but their parameters, and may take minutes each.
+    if not kept or str(getattr(function, "__module__", "")).startswith("exactlearn."):
+        return []
+    earliest = min(began for began, _ in kept.values())
+    oldest = [place for place, (began, _) in kept.items() if began == earliest]
+    return [oldest[len(oldest) // 2]]
+
+
+def _differences(*results: Any) -> set[Any]:
+    """The names of the items in which two results differ, as they would come from the cache."""
+    first, second = (
+        {(name, fingerprint(item)) for name, item in _row({}, copy).items()}
+        for copy in map(pickle.loads, map(pickled, results))
+    )
+    return {name for name, _ in first ^ second}
 
 
 def _row(cell: dict[str, Any], value: Any) -> dict[str, Any]:
