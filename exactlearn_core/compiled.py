@@ -1,17 +1,19 @@
 """Numba kernels with the project's settings. Importing this module imports Numba."""
 
-import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
 from exactlearn_core.interrupts import interrupt_held
+from exactlearn_core.kernel_cache import KernelCache
+from exactlearn_core.sources import is_ours
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,14 +33,15 @@ def bare_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: object) -> Function:
-    # Numba notices edits to the kernel's own file only. Its cache is filed by qualified name, so
-    # a digest of the package there keeps a changed callee from being served stale.
-    function.__qualname__ += "_" + _digest_of_package(function.__module__.partition(".")[0])
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        compiled = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no cache folder is writable
-        compiled = numba.njit(**options)(function)
+    if numba.config.DISABLE_JIT:
+        # Kernels rely on machine arithmetic, which overflows and divides by zero without a word.
+        plain = np.errstate(all="ignore")(function)
+        vars(plain)["py_func"] = function  # as Numba names the source of a compiled function
+        return plain
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if is_ours(function.__code__.co_filename):
+        with suppress(RuntimeError, OSError):  # no cache folder is writable
+            compiled._cache = KernelCache(function)
     compiled.compile = partial(_compile_or_load, compiled.compile)
     return cast("Function", compiled)
 
@@ -46,12 +49,6 @@ def _compile(function: Function, **options: object) -> Function:
 def inlined(function: Function) -> Function:
     """Let kernels call `function` at no cost. Called from Python, it stays plain Python."""
     return cast("Function", register_jitable(forceinline=True, error_model="numpy")(function))
-
-
-@cache
-def _digest_of_package(name: str) -> str:
-    sources = sorted(Path(sys.modules[name].__path__[0]).rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
 
 @cache
