@@ -1,21 +1,26 @@
 """The memory that a job may use, and the largest job that fits a limit."""
 
+import os
+import re
 import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from exactlearn_core.errors import TooLargeError
+from exactlearn_core.errors import InputError, TooLargeError
 
 # Asking the system costs more than a job of this size does.
 ALWAYS_FITS = 32 * 2**20
+MEMORY_VARIABLE = "EXACTLEARN_MEMORY"
 
+_SIZE = re.compile(r"(\d+\.?\d*(?:e\d\d?)?|\.\d+) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
-# By the controller's name in _MEMBERSHIP (version 2 has none): limit, use, reclaimable use.
+# By the controller's name in _MEMBERSHIP (version 2 has none): limit, use, and the prefix of the
+# statistics that include the groups below.
 _CGROUP_FILES = {
-    "": ("memory.max", "memory.current", "inactive_file"),
-    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
 
 
@@ -40,7 +45,7 @@ def _room_in_cgroups() -> Iterator[int]:
         _, controller, name = line.split(":", 2)
         if controller not in _CGROUP_FILES:
             continue
-        limit, use, reclaimable = _CGROUP_FILES[controller]
+        limit, use, prefix = _CGROUP_FILES[controller]
         group = Path(name.lstrip("/"))
         for level in (group, *group.parents):
             folder = _CGROUPS / controller / level
@@ -49,12 +54,30 @@ def _room_in_cgroups() -> Iterator[int]:
                 stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
             except (OSError, ValueError):  # not visible from this container, or "max"
                 continue
-            yield room + int(stats.get(reclaimable, 0))
+            # Files that were read stay in the page cache, which the system frees when it must.
+            page_cache = (stats.get(prefix + kind, 0) for kind in ("active_file", "inactive_file"))
+            yield room + sum(map(int, page_cache))
 
 
 def memory_budget() -> int:
-    """Bytes that one job may plan to use, which leaves some for the interpreter."""
-    return max(available_memory() * 9 // 10, ALWAYS_FITS)
+    """Bytes that one job may plan to use: the user's limit, or else most of what is available."""
+    setting = os.environ.get(MEMORY_VARIABLE, "").strip()
+    return max(_read_size(setting) if setting else available_memory() * 9 // 10, ALWAYS_FITS)
+
+
+def _read_size(text: str) -> int:
+    # A bare 8 could mean gigabytes, or megabytes as in Slurm, and is no use as bytes.
+    if (match := _SIZE.fullmatch(text)) and float(match[1]) >= (1e-9 if match[2] else 10**6):
+        power = " kmgt".index((match[2] or " ").lower())
+        return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
+    raise InputError(f"{MEMORY_VARIABLE} must be a size such as 8GB or 500MiB, not {text!r}")
+
+
+def describe_budget(budget: float) -> str:
+    """The budget as refusals name it, with the way to change it."""
+    if os.environ.get(MEMORY_VARIABLE, "").strip():
+        return f"the {format_bytes(budget)} of memory that {MEMORY_VARIABLE} allows"
+    return f"the {format_bytes(budget)} of memory available ({MEMORY_VARIABLE} sets another limit)"
 
 
 def budget_for(size: float) -> int:
@@ -66,8 +89,8 @@ def require_memory(job: str, size: int, remedy: str) -> None:
     """Refuse `job` if its `size` in bytes is over the budget."""
     if size > (budget := budget_for(size)):
         raise TooLargeError(
-            f"{job} needs about {format_bytes(size)} of memory, more than the "
-            f"{format_bytes(budget)} available; {remedy}"
+            f"{job} needs about {format_bytes(size)} of memory, more than "
+            f"{describe_budget(budget)}; {remedy}"
         )
 
 
@@ -77,8 +100,8 @@ def require_memory_at(job: str, name: str, wanted: int, size_of: Callable[[int],
         return
     if (fits := largest_fitting(size_of, budget := memory_budget(), wanted)) < wanted:
         raise TooLargeError(
-            f"{job} of {name} {wanted:,} needs more than the {format_bytes(budget)} of memory "
-            f"available; {name} {fits} would fit"
+            f"{job} of {name} {wanted:,} needs more than {describe_budget(budget)}; "
+            f"{name} {fits} would fit"
         )
 
 
