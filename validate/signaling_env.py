@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analysis import SignalingGame
 from analysis.games.game import require_game
-from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
+from validate.rendering import METADATA, check_render_mode, rendered
 
 try:
     from gymnasium.spaces import Discrete
@@ -20,7 +20,11 @@ except ImportError as error:
         "the signaling environment needs PettingZoo: pip install pettingzoo"
     ) from error
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 SENDER, RECEIVER = "sender_0", "receiver_0"
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 
 
 class SignalingEnv(AECEnv):  # type: ignore[misc]
@@ -32,14 +36,11 @@ class SignalingEnv(AECEnv):  # type: ignore[misc]
     Args:
         game: A game with a prior of numbers.
         rounds: The rounds in an episode.
-        render_mode: ``"ansi"`` makes `render` describe the last finished round.
+        render_mode: How `render` shows the last finished round: ``"ansi"`` as text,
+            ``"rgb_array"`` as a picture. ``"human"`` prints the text after every round.
     """
 
-    metadata: dict[str, Any] = {  # noqa: RUF012
-        "name": "signaling_v0",
-        "render_modes": ["ansi"],
-        "is_parallelizable": False,
-    }
+    metadata: dict[str, Any] = METADATA | {"name": "signaling_v0", "is_parallelizable": False}
 
     def __init__(
         self, game: SignalingGame, rounds: int = 1, render_mode: str | None = None
@@ -47,9 +48,7 @@ class SignalingEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         require_game(game)
         game.require_numeric("an environment")
-        if render_mode not in (None, "ansi"):
-            raise InputError(f"render_mode must be None or 'ansi', not {render_mode!r}")
-        self.game, self.render_mode = game, render_mode
+        self.game, self.render_mode = game, check_render_mode(render_mode)
         self.rounds = whole_number("rounds", rounds, 1)
         self.possible_agents = [SENDER, RECEIVER]
         states, signals = game.states, game.signals
@@ -75,7 +74,7 @@ class SignalingEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._played = 0
-        self._last_round = "no round has been played"
+        self._last_round: tuple[int, int, int] | None = None
         self._start_round()
 
     def _start_round(self) -> None:
@@ -103,14 +102,40 @@ class SignalingEnv(AECEnv):  # type: ignore[misc]
             self._seen[RECEIVER], self.agent_selection = choice, RECEIVER
             return
         self._played += 1
-        self._last_round = f"round {self._played}: state {state}, signal {signal}, action {choice}"
+        self._last_round = state, signal, choice
+        if self.render_mode == "human":
+            self.render()
         if self._played < self.rounds:
             self._start_round()
         else:
             self.terminations, self.agent_selection = dict.fromkeys(self.agents, True), SENDER
 
-    def render(self) -> str | None:
-        return self._last_round if self.render_mode else None
+    def render(self) -> Any:
+        """Show the last finished round, as `render_mode` asks."""
+        text = "no round has been played"
+        if self._last_round:
+            text = "round {}: state {}, signal {}, action {}".format(
+                self._played, *self._last_round
+            )
+        return rendered(self.render_mode, text, self._draw)
+
+    def _draw(self, ax: "Axes") -> None:
+        """A column of dots each for the states, signals and actions, and the round's path."""
+        from exactlearn_core.plotting import BLUE, GREY, RED
+
+        sizes = np.array([self.game.states, self.game.signals, self.game.states])
+        for column, size in enumerate(sizes):
+            ax.plot([column] * size, (np.arange(size) + 0.5) / size, "o", color=GREY)
+        if path := self._last_round:
+            is_won = path[0] == path[2]
+            heights, colour = (np.array(path) + 0.5) / sizes, BLUE if is_won else RED
+            ax.plot(heights, "-", color=colour)
+            for column, choice in enumerate(path):
+                dot = {"boxstyle": "circle", "color": colour}
+                ax.text(column, heights[column], str(choice), color="white", bbox=dot, **_CENTRED)
+            ax.set_xlabel("success" if is_won else "failure", color=colour)
+        ax.set_xticks(range(3), ["state", "signal", "action"])
+        ax.set(xlim=(-0.3, 2.3), ylim=(1.05, -0.05), yticks=[], frame_on=False)
 
     def close(self) -> None:
         """There is nothing to release."""
