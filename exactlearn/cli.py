@@ -1,6 +1,7 @@
 """The `exactlearn` command: its subcommands, and how errors end it."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -66,6 +67,9 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Its encoding may lack a label's letters, and PYTHONUNBUFFERED would write row by row.
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
+    # Commands only write pictures to files. Jupyter hands its subprocesses a backend that this
+    # environment may lack, and Matplotlib would then refuse to be imported.
+    backend = os.environ.pop("MPLBACKEND", None)
     try:
         status = int(app(arguments or ["--help"], "exactlearn", standalone_mode=False) or 0)
         sys.stdout.flush()
@@ -76,5 +80,8 @@ def main(arguments: list[str] | None = None) -> int:
         cause = "the memory ran out; try a smaller job"
     except typer.TyperException as error:
         cause = error.format_message()
+    finally:
+        if backend is not None:
+            os.environ["MPLBACKEND"] = backend
     print("error:", *cause.split(), file=sys.stderr)
     return 2

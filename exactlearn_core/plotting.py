@@ -1,6 +1,5 @@
 """What the plots share. Importing this module imports Matplotlib."""
 
-import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -9,4 +8,8 @@ BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#D
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (7, 3.5)) -> Axes:
     """The caller's axes, or those of a new figure."""
-    return ax if ax is not None else plt.subplots(figsize=size, layout="constrained")[1]
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(figsize=size, layout="constrained")[1]

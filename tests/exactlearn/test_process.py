@@ -35,6 +35,19 @@ def test_a_users_own_modules_do_not_shadow_ours(tmp_path):
     assert "10,479" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("backend", "arguments"),
+    [
+        ("inline", "mean-field --states 2 --rounds 10 --plot out.png"),
+        ("module://matplotlib_inline.backend_inline", "reproduce . --quick --only infomax-fig-1"),
+    ],
+)
+def test_pictures_are_written_under_jupyters_backend(tmp_path, backend, arguments):
+    environment = os.environ | {"MPLBACKEND": backend}
+    subprocess.run([COMMAND, *arguments.split()], cwd=tmp_path, env=environment, check=True)
+    assert next(tmp_path.glob("*.png")).read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 def test_ctrl_c_ends_a_solve_and_leaves_no_file(tmp_path):
     import psutil
