@@ -25,6 +25,8 @@ def in_order(
 ) -> Iterator[Iterator[Value]]:
     """Yield `map(job, parts)`. Unlike joblib, it never runs far ahead, which would fill the memory.
 
+    Threads start with the block, so the reader can do work of its own before it reads.
+
     Args:
         ahead: How many parts each worker may be ahead of the reader.
         waiting: Called now and then while the reader waits. Without it, one worker needs no thread.
@@ -34,24 +36,28 @@ def in_order(
         yield map(job, parts)
         return
 
+    running: deque[Future[Value]] = deque()
+    unstarted = iter(parts)
+
+    def start_more() -> None:
+        due = list(islice(unstarted, ahead * workers + 1 - len(running)))
+        with interrupt_held():
+            running.extend(pool.submit(job, part) for part in due)
+
     def results() -> Iterator[Value]:
-        running: deque[Future[Value]] = deque()
-        unstarted = iter(parts)
-        while True:
-            due = list(islice(unstarted, ahead * workers + 1 - len(running)))
+        while running:
             with interrupt_held() as deliver_interrupt:
-                running.extend(pool.submit(job, part) for part in due)
-                if not running:
-                    return
                 while wait([running[0]], timeout=0.1).not_done:
                     deliver_interrupt()
                     if waiting:
                         waiting()
                 value = running.popleft().result()
             yield value
+            start_more()
 
     pool = ThreadPoolExecutor(workers)
     try:
+        start_more()
         yield results()
     finally:
         if cancel:

@@ -7,11 +7,12 @@ Every number is computed by the same operations whatever the tiles, so results d
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from dp.solvers.counts.phases import Phases
 from exactlearn_core.interrupts import interrupt_held
 from exactlearn_core.progress import progress
+from exactlearn_core.threads import in_order
 
 Tile = tuple[int, int, int, int]  # top level, number of levels, start and stop of s_b at the top
 
@@ -37,24 +38,21 @@ class Pipeline:
 
     def run(self, solvers: Sequence[Callable[[Tile], None]], description: str) -> None:
         """Solve every tile. This thread works too, and so is the one to notice Ctrl-C."""
-        helpers: Iterable[None] = ()
+        own, *others = solvers
         with interrupt_held() as deliver_interrupt, progress(description, self._total) as show:
 
             def report(done: float) -> None:
                 deliver_interrupt()
                 show(done)
 
-            try:
-                if len(solvers) > 1:
-                    from joblib import Parallel, delayed
-
-                    pool = Parallel(len(solvers), backend="threading", return_as="generator")
-                    helpers = pool(delayed(self._work_on)(solve, float) for solve in solvers[1:])
-                self._work_on(solvers[0], report)
-            except BaseException:
-                self._stop()
-                raise
-            finally:
+            with in_order(
+                lambda solve: self._work_on(solve, lambda done: None),
+                others,
+                max(len(others), 1),
+                waiting=(lambda: report(self._done)) if others else None,
+                cancel=self._stop,
+            ) as helpers:
+                self._work_on(own, report)
                 list(helpers)  # waits for them, and raises their errors
 
     def _work_on(self, solve: Callable[[Tile], None], report: Callable[[float], object]) -> None:
