@@ -38,7 +38,7 @@ def test_a_users_own_modules_do_not_shadow_ours(tmp_path):
 @pytest.mark.parametrize(
     ("backend", "arguments"),
     [
-        ("inline", "mean-field --states 2 --rounds 10 --plot out.png"),
+        ("inline", "equilibria --states 2 --plot out.png"),
         ("module://matplotlib_inline.backend_inline", "reproduce . --quick --only infomax-fig-1"),
     ],
 )

@@ -35,6 +35,7 @@ _ENTRY = np.dtype(
     + [(name, np.float64) for name in ("mean_age", "age_variance")],
     align=True,
 )
+_ENTRY = np.dtype((np.record, _ENTRY))  # so that its fields are attributes in plain Python too
 
 
 class Slope(NamedTuple):

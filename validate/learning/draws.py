@@ -14,8 +14,9 @@ import numpy as np
 
 from exactlearn_core.compiled import inlined
 
-SLICE = np.dtype([("start", np.int64), ("state", np.uint64), ("scale", np.float64)])
-DRAW = np.dtype([("state", np.uint64), ("uniform", np.float64)])
+# As records, entries have their fields as attributes in plain Python too.
+SLICE = np.dtype((np.record, [("start", np.int64), ("state", np.uint64), ("scale", np.float64)]))
+DRAW = np.dtype((np.record, [("state", np.uint64), ("uniform", np.float64)]))
 
 _WORDS = 2**63
 _U = np.uint64  # Numba checks signed indices for wrapping around, and mixes signs as floats

@@ -96,7 +96,7 @@ def play(
         for s in range(signals):
             cell = after[m, state * signals + s]
             code = updated[payoff if s == signal else 0, cell & LOW]
-            after[m, state * signals + s] = cell & ~LOW | code
+            after[m, state * signals + s] = cell >> HALF << HALF | code
         for t in range(states):
             cell = after[m, t * signals + signal]
             code = updated[payoff if t == state else 0, cell >> HALF]

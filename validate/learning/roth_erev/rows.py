@@ -15,12 +15,13 @@ import numpy as np
 from exactlearn_core.compiled import inlined
 from validate.learning.roth_erev.setting import PAYOFF
 
-ROW = np.dtype(
+_FIELDS = (
     [(name, np.float64) for name in ("total", "unit", "limit", "prior")]
     # For a state's heaviest signal: its place among the flat weights, and its receiver's row.
     + [("top", np.uint32), ("listener", np.uint32)]
     + [("balls", np.uint64)]  # in a state's urn
 )
+ROW = np.dtype((np.record, _FIELDS))
 
 _U = np.uint64
 _LARGEST_UNIT = 1e100 * PAYOFF
@@ -37,7 +38,7 @@ def restart(entries: Any, row: Any, discount: float, cutoff: float) -> None:
         total += weight
         least = min(least, weight if weight else least)
     if total:
-        largest = min(_LARGEST_UNIT, PAYOFF * (least / cutoff))
+        largest = min(_LARGEST_UNIT, PAYOFF * (least / cutoff)) if cutoff else _LARGEST_UNIT
         row.total, row.unit, row.limit = total, PAYOFF, largest * discount
     else:
         for i in range(len(entries)):
