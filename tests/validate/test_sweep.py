@@ -253,6 +253,14 @@ def test_other_parameters_have_the_same_streams_on_every_version():
         assert first_draws(same) == first_draws(array) != first_draws(array + 1)
 
 
+def test_a_network_of_objects_is_read_once(tmp_path):
+    nodes = [Holder(None) for _ in range(12)]
+    for node in nodes:
+        node.held = [*nodes]
+    rows = serial(lambda a, rng: len(a.held), {"a": nodes[0]}, cache=tmp_path)
+    assert rows[0]["result"] == 12
+
+
 def test_an_error_names_its_cell():
     with pytest.raises(ZeroDivisionError) as caught:
         serial(lambda a: 1 / a, {"a": [1, 0]})

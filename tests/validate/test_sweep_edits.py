@@ -37,6 +37,21 @@ class Box:
 
 BOX = Box(h)
 """,
+    "lab/noise.py": """
+import os, time
+from random import random
+import numpy as np
+from numpy.random import rand
+from lab import cfg
+
+RNG = np.random.default_rng()
+
+def draws(a):
+    open(f"{a}/{os.getpid()}", "w").close()
+    while len(os.listdir(a)) < 2:  # so that each worker takes a cell
+        time.sleep(0.01)
+    return random() + cfg.G, rand(), RNG.random()
+""",
     "study.py": """
 import lab.model
 from lab import cfg, exported
@@ -63,7 +78,7 @@ def sets_a_variable(a):
 """,
 }
 NOTEBOOK = "import lab.model\ndef cell(a): return lab.model.h()"
-MODULES = "lab.cfg", "lab.late", "lab.model", "lab", "study"
+MODULES = "lab.cfg", "lab.late", "lab.model", "lab.noise", "lab", "study"
 
 
 @pytest.fixture(scope="module", params=["serial", "threading", "loky", "dask"])
@@ -133,6 +148,16 @@ def test_a_module_sent_by_value_still_shares_its_variables(edit):
     study = edit(1)
     study.cfg.G = 10
     assert results(study.sets_a_variable) == [11, 12]
+
+
+@pytest.mark.parametrize("workers", ["loky"], indirect=True)
+@pytest.mark.parametrize("number", [0, 10])
+def test_workers_do_not_share_a_modules_unseeded_draws(edit, tmp_path_factory, number):
+    edit(1).cfg.G = number
+    draws = importlib.import_module("lab.noise").draws
+    first, second = results(draws, [tmp_path_factory.mktemp("started")] * 2)
+    assert not {*first} & {*second}
+    assert int(first[0]) == number
 
 
 def test_a_result_is_of_the_users_own_class_which_stays_as_it_was(edit):

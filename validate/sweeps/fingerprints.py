@@ -9,17 +9,29 @@ import copyreg
 import hashlib
 import os
 import pickle
+import random
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
 from functools import cache, cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from types import (
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from validate.sweeps.user_code import globals_of, is_users, used_by, without_dunders
+
+GENERATORS = random.Random, np.random.RandomState, np.random.Generator
 
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, Fraction}
 # For the types that pickle cannot take apart, the attributes that say what they do.
@@ -33,10 +45,15 @@ _ATTRIBUTES = {
 }
 
 
-def fingerprint(value: object, definitions: dict[int, Any] | None = None) -> bytes:
-    """A digest of `value`. The user's code that it leads to is added to `definitions`, by id."""
+def fingerprint(
+    value: object, definitions: dict[int, Any] | None = None, *, ignored: tuple[type, ...] = ()
+) -> bytes:
+    """A digest of `value`, less any objects of the `ignored` types.
+
+    The user's code that it leads to is added to `definitions`, by id.
+    """
     try:
-        return _Walk({} if definitions is None else definitions).digest(value)
+        return _Walk({} if definitions is None else definitions, ignored).digest(value)
     except RecursionError:  # too deep to know, so it equals nothing
         return os.urandom(32)
 
@@ -54,13 +71,15 @@ def fingerprints_of_cells(
 
 
 class _Walk:
-    def __init__(self, definitions: dict[int, Any]) -> None:
-        self._definitions = definitions
+    def __init__(self, definitions: dict[int, Any], ignored: tuple[type, ...]) -> None:
+        self._definitions, self._ignored = definitions, ignored
         self._seen: dict[int, tuple[bytes, Any]] = {}  # holds each object, lest its id be reused
 
     def digest(self, value: Any, depth: int = 0, is_inside_code: bool = False) -> bytes:
         if type(value) in _PLAIN:
             return hashlib.sha256(pickle.dumps(value, 4)).digest()
+        if isinstance(value, self._ignored):
+            return b""
         if id(value) in self._seen:
             return self._seen[id(value)][0]
         self._seen[id(value)] = self.digest(f"cycle to depth {depth}"), value
@@ -83,8 +102,18 @@ def _is_users_code(value: Any) -> bool:
         return is_users(vars(value))
     if isinstance(value, FunctionType) and is_users(value.__globals__):
         return True
+    if isinstance(value, type) and _is_written_in_c(value):  # its module may not exist
+        return False
     is_code = isinstance(value, FunctionType | type) or _is_librarys_wrapper(value)
     return is_code and is_users(globals_of(getattr(value, "__module__", "builtins")))
+
+
+def _is_written_in_c(kind: type) -> bool:
+    has_own_slot = any(
+        isinstance(member, WrapperDescriptorType) and member.__objclass__ is kind
+        for member in vars(kind).values()
+    )
+    return has_own_slot or not isinstance(vars(kind).get("__module__"), str)
 
 
 def _is_librarys_wrapper(value: Any) -> bool:
@@ -107,7 +136,7 @@ def _parts(value: Any, is_users_code: bool) -> list[Any]:
     if isinstance(value, FunctionType | type):
         name = value.__qualname__
         if not is_users_code and "<locals>" not in name:
-            return [name, value.__module__, _release(value.__module__)]
+            return [name, str(value.__module__), _release(str(value.__module__))]
         if isinstance(value, type):
             members = sorted(without_dunders(vars(value)).items())
             return [name, type(value), value.__bases__, members]
@@ -129,7 +158,8 @@ def _pickled_parts(value: Any) -> list[Any]:
         return [_vars(value)] if _is_users_code(type(value)) else []
     if isinstance(recipe, str):
         return [recipe, _vars(value)]
-    parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
+    # How to create it, with what arguments, its state, and iterators over its items.
+    parts = [*recipe[:3], *(items and list(items) for items in recipe[3:5])]
     if len(parts) > 2 and type(state := parts[2]) is dict:
         parts[2] = {k: v for k, v in state.items() if not _is_librarys_memo(type(value), k)}
     return parts

@@ -10,23 +10,27 @@ import importlib.machinery
 import io
 import os
 import pickle
+import random
 import sys
 import threading
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
+import numpy as np
 
 from exactlearn_core.errors import InputError
-from validate.sweeps.fingerprints import fingerprint
+from validate.sweeps.fingerprints import GENERATORS, fingerprint
 from validate.sweeps.user_code import users_modules, without_dunders
 
 _THIS_IMPORT = uuid.uuid4()
 _CACHED_FUNCTION = type(lru_cache(abs))
+# Unseeded generators must differ between workers, or these would all draw the same numbers.
+_fingerprint = partial(fingerprint, ignored=GENERATORS)
 _LOCK = threading.Lock()  # a Dask worker runs cells in several threads
 _verdicts: dict[uuid.UUID, bool] = {}  # in a worker, of `_is_faithful`
 _load_once = lru_cache(maxsize=1)(pickle.loads)
@@ -59,7 +63,7 @@ def wrap(function: Any, definitions: list[Any], *, by_value: bool, is_local: boo
                 f"({error}); create that object inside the function, or use n_jobs=1"
             ) from error
         content = file.getvalue()
-    expected = None if by_value else fingerprint(definitions)
+    expected = None if by_value else _fingerprint(definitions)
     surroundings = (os.getcwd(), sys.path, dict(os.environ)) if is_local else None  # noqa: PTH109
     return Parcel(uuid.uuid4(), (_THIS_IMPORT, os.getpid()), content, expected, surroundings)
 
@@ -104,7 +108,7 @@ def _is_faithful(parcel: Parcel) -> bool:
         if parcel.sender != (_THIS_IMPORT, os.getpid()):
             _start_afresh(parcel)
         try:
-            found = parcel.fingerprint and fingerprint(pickle.loads(parcel.content)[1])
+            found = parcel.fingerprint and _fingerprint(pickle.loads(parcel.content)[1])
             _verdicts[parcel.name] = found == parcel.fingerprint
         except Exception:  # a file may be missing here, or halfway through an edit
             _verdicts[parcel.name] = False
@@ -130,12 +134,15 @@ class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO, modules: dict[str, ModuleType], by_value: bool) -> None:
         super().__init__(file)
         self._modules = modules if by_value else {}
-        self._unsendable = {
+        self._unsendable: dict[int, tuple[_Call, str]] = {
             id(value): (_import_of(module), name)
             for module in self._modules.values()
             for name, value in without_dunders(vars(module)).items()
-            if _is_handle(value)
+            if isinstance(value, GENERATORS) or _is_handle(value)
         }
+        for library in (random, np.random):  # each has a hidden generator behind its functions
+            draw = _Call(getattr, library, "random")
+            self._unsendable[id(vars(library)["random"].__self__)] = draw, "__self__"
         # Left alone, cloudpickle would give a function globals that its module does not share.
         for module in modules.values():
             self.globals_ref[id(vars(module))] = _Call(vars, _import_of(module))
@@ -155,7 +162,8 @@ class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
 def _is_handle(value: Any) -> bool:
     """Whether it is a lock, an open file, a connection or the like, which no pickle can hold."""
     try:
-        if not callable(value) and type(value) not in cloudpickle.Pickler.dispatch_table:
+        is_known = callable(value) or type(value) in cloudpickle.Pickler.dispatch_table
+        if isinstance(value, io.IOBase) or not is_known:
             value.__reduce_ex__(4)
     except TypeError:
         return True

@@ -24,12 +24,14 @@ _DEEPEST = 40
 
 
 def stream_number(cell: dict[str, Any]) -> int:
-    text = repr(_describe(sorted(cell.items()), ()))
+    text = repr(_describe(sorted(cell.items()), (), set()))
     return int(hashlib.sha256(text.encode()).hexdigest()[:32], 16)
 
 
-def _describe(value: Any, outer: tuple[int, ...]) -> Any:
-    """Nested lists of text. `outer` has the ids of the objects that hold `value`."""
+def _describe(value: Any, outer: tuple[int, ...], opened: set[int]) -> Any:
+    """Nested lists of text. `outer` has the ids of the objects that hold `value`, and `opened` of
+    all whose attributes have been listed: in a network, very many routes lead to each.
+    """
     if isinstance(value, np.generic):
         value = float(value) if isinstance(value, np.floating) else value.item()
     if isinstance(value, _PLAIN):
@@ -39,17 +41,20 @@ def _describe(value: Any, outer: tuple[int, ...]) -> Any:
     if isinstance(value, PurePath):
         return ["Path", value.as_posix()]
     outer = *outer, id(value)
-    return [type(value).__qualname__, [_describe(part, outer) for part in _parts(value, outer)]]
+    return [
+        type(value).__qualname__,
+        [_describe(part, outer, opened) for part in _parts(value, outer, opened)],
+    ]
 
 
-def _parts(value: Any, outer: tuple[int, ...]) -> list[Any]:
+def _parts(value: Any, outer: tuple[int, ...], opened: set[int]) -> list[Any]:
     kind = type(value)
     if isinstance(value, list | tuple):
         return list(value)
     if isinstance(value, Mapping):
         return list(value.items())
     if isinstance(value, Set):
-        return sorted(repr(_describe(item, outer)) for item in value)
+        return sorted(repr(_describe(item, outer, set(opened))) for item in value)
     if isinstance(value, partial):
         return [value.func, value.args, sorted(value.keywords.items())]
     if isinstance(value, MethodType):
@@ -61,7 +66,10 @@ def _parts(value: Any, outer: tuple[int, ...]) -> list[Any]:
     if dataclasses.is_dataclass(value):
         return [kind, *(getattr(value, field.name, None) for field in dataclasses.fields(value))]
     if hasattr(kind, "__array__"):
-        array = np.asarray(value)
+        try:
+            array = np.asarray(value)
+        except (TypeError, RuntimeError):  # such as a tensor on a GPU
+            return [repr(value)]
         if array.dtype.kind in "biuf":
             return [array.shape, hashlib.sha256(array.astype("<f8").tobytes()).hexdigest()]
         return [array.shape, array.tolist()]
@@ -73,6 +81,9 @@ def _parts(value: Any, outer: tuple[int, ...]) -> list[Any]:
         slots = getattr(kind, "__slots__", ()) if is_unwritten else ()
         text = "" if slots else _ADDRESS.sub("", repr(value))
         return [text, *(getattr(value, name, None) for name in sorted(slots))]
+    if id(value) in opened:
+        return []
+    opened.add(id(value))
     return [
         (name, attribute)
         for name, attribute in sorted(vars(value).items())
