@@ -17,7 +17,7 @@ from dp.online.detector import Detector
 from dp.online.replay import Replay, replay
 from dp.policies.protocol import FunctionPolicy, Policy
 from dp.policies.simple import Lookahead, Periodic, Random
-from dp.solvers.values import check_solvable, optimal_value, solve_start
+from dp.solvers.values import check_solvable, optimal_value, solve_start, value_bounds
 from exactlearn_core.errors import InputError, TooLargeError
 
 __all__ = [
@@ -56,4 +56,5 @@ __all__ = [
     "solve",
     "solve_start",
     "states",
+    "value_bounds",
 ]

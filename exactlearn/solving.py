@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import dp
+from dp.solvers.values import certify_start
 from exactlearn.drawing import picture
 
 
@@ -24,13 +25,20 @@ def solve_all(
     for horizon in dict.fromkeys(horizons):
         began = time.perf_counter()
         controller = dp.solve(model, horizon, exact=exact, n_jobs=jobs) if keep else None
-        start = controller or dp.solve_start(model, horizon, exact=exact, n_jobs=jobs)
+        if controller:
+            first_action, (low, high) = controller.first_action, controller.bounds
+            visited = controller.visited
+        else:
+            (_, first_action), ((low, high), visited) = certify_start(model, horizon, exact, jobs)
         record = {
             "horizon": horizon,
-            "value": start.value,
-            "first_action": start.first_action.name.lower(),
+            "value": low,
+            "first_action": first_action.name.lower(),
             "states": dp.count_states(model, horizon),
             "seconds": round(time.perf_counter() - began, 4),
+            "visited": visited,
+            # The gap between the bounds, relative to the value. It is 0 where nothing was left out.
+            "certified_to": float(f"{float(high - low) / (abs(float(low)) or 1):.1g}"),
         }
         records.append(record)
         if plot and controller:

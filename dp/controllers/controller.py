@@ -1,6 +1,6 @@
 """An optimal policy, and what can be asked of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -56,8 +56,9 @@ class Table(Result):
 class Controller(Result):
     """The optimal policy for a model and a horizon. `dp.solve` and `dp.load` return one.
 
-    It holds one bit for each reachable state (two if the model splits ties). It answers for any
-    other state by solving from there, and remembers such answers.
+    With up to 2 x 10^9 reachable states, it holds a decision for each. With more, it holds those
+    of a policy whose value is certified to be optimal; see `bounds`. It answers for any other
+    state by solving from there, and remembers such answers.
 
     Attributes:
         model: The problem that it solves.
@@ -77,6 +78,16 @@ class Controller(Result):
     def exact(self) -> bool:
         """Whether it computes in rationals."""
         return self._solution.exact
+
+    @property
+    def bounds(self) -> tuple[float | Fraction, float | Fraction]:
+        """`value`, and an upper bound on the optimal value. They agree to 1e-12, relative."""
+        return self._solution.certificate.bounds
+
+    @property
+    def visited(self) -> int:
+        """How many states got a value in its solve. One that got two bounds counts twice."""
+        return self._solution.certificate.visited
 
     @property
     def first_action(self) -> Any:
@@ -106,8 +117,8 @@ class Controller(Result):
         steps_left = self._steps_left(step)
         require_room_for_states(self.model, step, _BYTES_PER_TABLE_ROW)
         states = list_states(self.model, step)
-        action_values = self.action_values_at(states, step, n_jobs=n_jobs)
-        actions = self._solution.decisions(states, steps_left).astype(np.int8)
+        decisions, action_values = self._solution.table(states, steps_left, count_workers(n_jobs))
+        actions = decisions.astype(np.int8)
         return Table(int(step), states, actions, action_values.max(axis=1), action_values)
 
     def action_values_at(
@@ -115,7 +126,7 @@ class Controller(Result):
     ) -> np.ndarray:
         """`action_values` for each row of `states`. All reachable ones share one solve."""
         states, steps_left = self.model.check_states(states), self._steps_left(step)
-        return self._solution.action_values_at(states, steps_left, count_workers(n_jobs))
+        return self._solution.table(states, steps_left, count_workers(n_jobs))[1]
 
     def graph(self, *, on_policy: bool = False) -> "nx.DiGraph":
         """The reachable states as a NetworkX graph, whose nodes are pairs (step, state).
@@ -150,14 +161,19 @@ class Controller(Result):
             "exact": self.exact,
             "value": self.to_dict()["value"],
         }
-        storage.write(path, header, self._solution.to_bytes())
+        more, decisions = self._solution.saved()
+        # A full table is still written in format 1, which every release opens.
+        storage.write(path, 2 if more else 1, header | more, decisions)
+
+    def _for_own_run(self) -> "Controller":
+        return replace(self, _solution=self._solution.for_own_run())
 
     def _for_window(self, events: int) -> "Controller":
         """The same controller, made quick for every state that a full window can show.
 
         Many of those cannot be reached from the start, so one more solve covers them.
         """
-        return Controller(self.model, self.horizon, self.value, self._solution.for_window(events))
+        return replace(self, _solution=self._solution.for_window(events))
 
     def _steps_left(self, step: int) -> int:
         return self.horizon - check_step(step, self.horizon)
@@ -174,7 +190,7 @@ def solve(
     'VOCALIZE'
     """
     solution = find_solution(model, horizon, exact, n_jobs)
-    return Controller(model, int(horizon), solution.bounds[0], solution)
+    return Controller(model, int(horizon), solution.certificate.bounds[0], solution)
 
 
 def load(path: StrPath) -> Controller:
@@ -187,8 +203,5 @@ def load(path: StrPath) -> Controller:
         if header["model"] not in _MODELS:
             raise InputError(f"its model {header['model']!r} is newer than this release")
         model = _MODELS[header["model"]](**header["keywords"])
-        horizon, exact = header["horizon"], header["exact"]
-        value = Fraction(header["value"]) if exact else float(header["value"])
-        return Controller(
-            model, horizon, value, restore_solution(model, horizon, exact, value, fill)
-        )
+        solution = restore_solution(model, header, fill)
+        return Controller(model, header["horizon"], solution.certificate.bounds[0], solution)

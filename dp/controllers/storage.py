@@ -16,7 +16,7 @@ import numpy as np
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath, atomic_write, reading
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"exactlearn controller "
 
 _CHUNK = 2**22  # so that Ctrl-C is seen
@@ -24,14 +24,14 @@ _MAX_HEADER = 2**20
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
-def write(path: StrPath, header: dict[str, Any], decisions: np.ndarray) -> None:
+def write(path: StrPath, version: int, header: dict[str, Any], decisions: np.ndarray) -> None:
     packer, bits = zlib.compressobj(1), decisions.data
     payload = [packer.compress(bits[at : at + _CHUNK]) for at in range(0, len(bits), _CHUNK)]
     payload.append(packer.flush())
     header = header | {"payload_bytes": sum(map(len, payload))}
     digest = hashlib.sha256()
     with atomic_write(path) as file:
-        for part in (b"%s%d\n%s\n" % (MAGIC, VERSION, json.dumps(header).encode()), *payload):
+        for part in (b"%s%d\n%s\n" % (MAGIC, version, json.dumps(header).encode()), *payload):
             digest.update(part)
             file.write(part)
         file.write(digest.digest())

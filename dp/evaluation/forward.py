@@ -12,7 +12,7 @@ import numpy as np
 from dp.evaluation.layers import Layer, advance
 from dp.evaluation.memories import Memories, unpack
 from dp.models.model import EVENTS, Distribution, Model
-from dp.policies.protocol import Policy, ask, is_built_in
+from dp.policies.protocol import Policy, ask, for_own_run, is_built_in
 from dp.policies.repeatability import require_repeatable
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import budget_for, format_bytes, require_memory
@@ -52,6 +52,7 @@ def walk(
     """Follow `policy` where the four kinds of bit have these `chances`, or else the model's."""
     if horizon > MAX_HORIZON:
         raise TooLargeError(f"horizon {horizon:,} is too long; at most {MAX_HORIZON} may fit")
+    policy = for_own_run(policy)
     events = policy.events if policy.events is not None and policy.events < horizon - 1 else None
     memories = Memories.at_start(model, events, horizon)
     layer = Layer(np.zeros(1, np.int64), np.arange(2), np.zeros(1, np.int32), np.ones(1))

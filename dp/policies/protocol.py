@@ -91,6 +91,12 @@ def in_model(policy: Policy, model: Model) -> Policy:
     return policy._in_model(model) if is_ours else policy  # type: ignore[attr-defined]
 
 
+def for_own_run(policy: Policy) -> Policy:
+    """`policy`, if it is asked only about states that its own actions lead to from the start."""
+    is_ours = type(policy) is built_in_class(policy) and hasattr(policy, "_for_own_run")
+    return policy._for_own_run() if is_ours else policy  # type: ignore[attr-defined]
+
+
 def deciding_policy(policy: Policy) -> Policy:
     """The policy that does the deciding: the one inside a plain `Window`, or else `policy`."""
     is_window = type(policy) is built_in_class(policy) and hasattr(policy, "controller")

@@ -1,11 +1,18 @@
 """What a controller needs from whichever solver made it."""
 
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 Value = float | Fraction
+
+
+class Certificate(NamedTuple):
+    """Why a value can be trusted: the bounds that a solve found, and the work behind them."""
+
+    bounds: tuple[Value, Value]
+    visited: int  # states that got a value
 
 
 class Solution(Protocol):
@@ -19,8 +26,8 @@ class Solution(Protocol):
         """Whether it computes in rationals."""
 
     @property
-    def bounds(self) -> tuple[Value, Value]:
-        """A lower and an upper bound on the optimal value from the start."""
+    def certificate(self) -> Certificate:
+        """The bounds on the optimal value from the start."""
 
     def decision(self, state: Any, steps_left: int) -> float:
         """The decision in one state."""
@@ -31,11 +38,17 @@ class Solution(Protocol):
     def action_values(self, state: Any, steps_left: int) -> tuple[Any, ...]:
         """Each action's value in one state; -inf for one that is not allowed."""
 
-    def action_values_at(self, states: np.ndarray, steps_left: int, workers: int) -> np.ndarray:
-        """A row of `action_values` for each row of `states`."""
+    def table(self, states: np.ndarray, steps_left: int, workers: int) -> tuple[np.ndarray, ...]:
+        """The `decision` and the `action_values` for each row of `states`."""
+
+    def for_own_run(self) -> "Solution":
+        """The policy that earns the lower bound, for states that it reaches from the start.
+
+        It never needs a further solve, even where the bounds leave a state's own decision open.
+        """
 
     def for_window(self, events: int) -> "Solution":
         """A solution that is quick for all states of up to `events` bits, at step `events`."""
 
-    def to_bytes(self) -> np.ndarray:
-        """The decisions that it keeps, for saving."""
+    def saved(self) -> tuple[dict[str, Any], np.ndarray]:
+        """What a file needs to restore it: entries of the header, and bytes."""

@@ -1,15 +1,14 @@
 """Optimal values, and the one place where a model meets its solver."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from dp.models.model import Model, check_model
-from dp.solvers.solution import Solution, Value
+from dp.solvers.solution import Certificate, Solution, Value
 from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import whole_number
+from exactlearn_core.numbers import number_between, whole_number
 from exactlearn_core.workers import count_workers
 
 if TYPE_CHECKING:
@@ -17,14 +16,17 @@ if TYPE_CHECKING:
 
 
 class Start(NamedTuple):
-    value: float | Fraction
+    value: Value
     first_action: Any
 
 
 def optimal_value(
     model: Model, horizon: int, *, exact: bool = False, n_jobs: int | None = None
-) -> float | Fraction:
+) -> Value:
     """The greatest expected reward over `horizon` steps. No policy is kept.
+
+    At long horizons it is certified: a lower and an upper bound are narrowed until they agree to
+    1e-12, relative, or exactly if `exact` is set.
 
     Args:
         model: The problem to solve.
@@ -34,7 +36,8 @@ def optimal_value(
             The result is the same, bit for bit, for any number.
 
     Raises:
-        TooLargeError: Before it starts, if it would not fit in memory.
+        TooLargeError: Before it starts, if it would not fit in memory; or later, if the bounds do
+            not meet in the memory that there is.
 
     >>> from dp import Contingency
     >>> round(optimal_value(Contingency(), 50), 10)
@@ -42,35 +45,69 @@ def optimal_value(
     >>> optimal_value(Contingency(objective="accuracy"), 12, exact=True)
     Fraction(6719, 10080)
     """
-    return solve_start(model, horizon, exact=exact, n_jobs=n_jobs).value
+    return value_bounds(
+        model, horizon, tolerance=0 if exact else 1e-12, exact=exact, n_jobs=n_jobs
+    )[0]
+
+
+def value_bounds(
+    model: Model,
+    horizon: int,
+    *,
+    tolerance: float = 1e-6,
+    exact: bool = False,
+    n_jobs: int | None = None,
+) -> tuple[Value, Value]:
+    """A lower and an upper bound on `optimal_value`, which differ by at most `tolerance`, relative.
+
+    The lower one is the value of a policy. In floats, both carry the rounding of any solve, about
+    1e-15 times the square root of the horizon. The other arguments are those of `optimal_value`.
+
+    >>> from dp import Contingency
+    >>> low, high = value_bounds(Contingency(), 150, tolerance=1e-6)
+    >>> round(low, 6), round(high, 6)
+    (-66.766339, -66.766339)
+    """
+    allowed = number_between("tolerance", tolerance, "0", "1")
+    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy=False)
+    from dp.solvers.counts.solution import bounds_within
+
+    return bounds_within(job, workers, allowed)
 
 
 def solve_start(
     model: Model, horizon: int, *, exact: bool = False, n_jobs: int | None = None
 ) -> Start:
     """`optimal_value`, with the optimal first action."""
-    job, workers = _admit(model, horizon, exact, n_jobs, keeps_policy=False)
-    results = job.run(workers)
-    first_action = model.action_type(int(results.probability(model.start, job.horizon)))
-    return Start(max(results.root_values()), first_action)
+    return certify_start(model, horizon, exact, n_jobs)[0]
+
+
+def certify_start(
+    model: Model, horizon: int, exact: bool, n_jobs: int | None
+) -> tuple[Start, Certificate]:
+    """`solve_start`, with what certifies it."""
+    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy=False)
+    from dp.solvers.counts.solution import solve_first_step
+
+    decision, certificate = solve_first_step(job, workers)
+    return Start(certificate.bounds[0], model.action_type(int(decision))), certificate
 
 
 def find_solution(model: Model, horizon: int, exact: bool, n_jobs: int | None) -> Solution:
     """Solve, and keep the decisions."""
-    job, workers = _admit(model, horizon, exact, n_jobs, keeps_policy=True)
+    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy=True)
     from dp.solvers.counts.solution import CountSolution
 
-    results = job.run(workers)
-    return CountSolution(results, max(results.root_values()))
+    return CountSolution.solved(job, workers)
 
 
 def restore_solution(
-    model: Model, horizon: int, exact: bool, value: Value, fill: Callable[[np.ndarray], None]
+    model: Model, header: dict[str, Any], fill: Callable[[np.ndarray], None]
 ) -> Solution:
     """A saved solution. `fill` writes its bytes into an array of their size."""
     from dp.solvers.counts.solution import CountSolution
 
-    return CountSolution.from_bytes(model, horizon, exact, value, fill)
+    return CountSolution.restored(model, header, fill)
 
 
 def best_decisions(model: Model, states: np.ndarray, steps_left: int) -> np.ndarray:
@@ -88,11 +125,14 @@ def check_solvable(
     n_jobs: int | None = None,
     keeps_policy: bool = True,
 ) -> None:
-    """Raise what `solve` would raise, or `optimal_value` if no policy is kept, without solving."""
-    _admit(model, horizon, exact, n_jobs, keeps_policy)
+    """Raise what `solve` would raise before it starts, or `optimal_value` if no policy is kept."""
+    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy)
+    from dp.solvers.counts.widening import first_attempt
+
+    first_attempt(job).require_room(workers, as_run=first_attempt)
 
 
-def _admit(
+def _job(
     model: Model, horizon: int, exact: bool, n_jobs: int | None, keeps_policy: bool
 ) -> tuple["Job", int]:
     check_model(model)
@@ -101,13 +141,6 @@ def _admit(
         model.require_rational()
     from dp.solvers.counts.job import Job
 
-    job = Job.from_state(
-        model,
-        model.start,
-        horizon,
-        keeps_policy=keeps_policy,
-        value_only=not keeps_policy,
-        exact=exact,
-    )
-    job.require_room(workers)
-    return job, workers
+    return Job.from_state(
+        model, model.start, horizon, keeps_policy=keeps_policy, exact=exact
+    ), workers

@@ -100,7 +100,7 @@ def test_every_changed_byte_is_refused(saved):
     [
         (lambda b: b.replace(b'"horizon": 12', b'"horizon": 13'), "edited"),
         (lambda b: b + b"\n", "edited"),
-        (lambda b: b.replace(b"controller 1", b"controller 2"), "newer format 2"),
+        (lambda b: b.replace(b"controller 1", b"controller 3"), "newer format 3"),
         (lambda b: pickle.dumps(dp.Contingency()), "not a saved controller"),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 import dp
 from dp.evaluation.scoring import check_rates
 from dp.models.model import check_model
-from dp.policies.protocol import PolicyLike, ask, is_built_in, policy_for
+from dp.policies.protocol import PolicyLike, ask, for_own_run, is_built_in, policy_for
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
@@ -73,7 +73,7 @@ def simulate_policy(
 
     # A user's policy may keep a buffer or a generator, which threads would mix up.
     workers = count_workers(n_jobs) if n_jobs is not None or is_built_in(policy) else 1
-    decide = partial(ask, model, policy)
+    decide = partial(ask, model, for_own_run(policy))
     stopped, sizes = Event(), [min(_BATCH, episodes - n) for n in range(0, episodes, _BATCH)]
     play = partial(play_batch, model, world_of(model).rules(horizon), decide, policy.events, rates)
 

@@ -6,12 +6,13 @@ their least counts, or have a solve each; this module takes whichever is less wo
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from dp.models.model import Model
 from dp.solvers.counts.job import EXACT_SLOWDOWN, MAX_HORIZON, Job, Results
+from dp.solvers.counts.widening import SHORTEST, agree, usual_tolerance, widen
 from exactlearn_core.workers import count_workers
 
 # What it costs to set up a solve, as a number of backups.
@@ -21,16 +22,33 @@ _MAX_SPREAD = 400
 _MAX_STEPS_IN_A_BATCH = 30
 
 
-class Answer(NamedTuple):
-    probability: float  # of action 1
-    values: tuple[Any, Any]
+@lru_cache(maxsize=2**16)
+def decision(model: Model, state: Any, steps_left: int, exact: bool = False) -> float:
+    """The optimal probability of action 1 in one state."""
+    job = Job.from_state(model, state, steps_left, keeps_policy=False, exact=exact)
+    if steps_left < SHORTEST:
+        return _run(job).probability(state, steps_left)
+    results = widen(job, count_workers(None), Results.settles_root, "steps_left")
+    return results.probability(state, steps_left)
 
 
 @lru_cache(maxsize=2**16)
-def answer(model: Model, state: Any, steps_left: int, exact: bool = False) -> Answer:
-    """Solve from one state."""
-    solution = _run(Job.from_state(model, state, steps_left, keeps_policy=False, exact=exact))
-    return Answer(solution.probability(state, steps_left), solution.root_values())
+def action_values(model: Model, state: Any, steps_left: int, exact: bool) -> tuple[Any, Any]:
+    """Both actions' values in one state."""
+    job = Job.from_state(model, state, steps_left, keeps_policy=False, exact=exact)
+    if steps_left < SHORTEST:
+        return _run(job).root_values()
+
+    def is_certified(results: Results) -> bool:
+        lows, highs = (results.root_values(bound, in_units=True) for bound in (0, 1))
+        return all(agree(*pair, usual_tolerance(job)) for pair in zip(lows, highs, strict=True))
+
+    zero, one = widen(job, count_workers(None), is_certified, "steps_left").root_values()
+    assert job.timer is not None
+    if model.moves[job.timer][1] and not model.useful_moves[job.timer][1]:
+        # That move is useless and was left out, but it leads to where it does from any timer.
+        one = action_values(model, (*state[:4], len(model.moves)), steps_left, exact)[1]
+    return zero, one
 
 
 def cover(model: Model, bits: int, steps_left: int, exact: bool) -> Results:
@@ -47,7 +65,7 @@ def probabilities(
         return _from_each(model, states, steps_left)
     if len(states) <= 1:
         rows = map(tuple, states.tolist())
-        return np.array([answer(model, row, steps_left, exact).probability for row in rows])
+        return np.array([decision(model, row, steps_left, exact) for row in rows])
     shared, work = _shared_job(model, states, steps_left, exact)
     if each < work:
         return _from_each(model, states, steps_left)

@@ -5,7 +5,8 @@ Memory holds the *worth* of arriving in each state: its reward plus its discount
     worth = reward + discount x max(Q_advance, Q_restart)
     Q     = weight_failure x worth_failure + weight_success x (worth_success + payoff)
 
-An action that observes nothing has one outcome, whose worth is its Q, less any price.
+An action that observes nothing has one outcome, whose worth is its Q, less any price. A solve for
+two bounds (see `sheets`) runs the recursion twice on each row of cells, with the same terms.
 """
 
 from typing import Any
@@ -13,10 +14,11 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from dp.solvers.counts.addresses import CellRow, Workspace, locate
+from dp.solvers.counts.addresses import CellRow, Workspace, locate, slab_offset
 from dp.solvers.counts.lanes import Lanes, load, load_term, maximum, store
 from dp.solvers.counts.lookup import probability_at, timer_ranges
 from dp.solvers.counts.outputs import Outputs, record, recorder_for
+from dp.solvers.counts.phases import FIRST_RESTART, REAL_STOP
 from dp.solvers.counts.pipeline import Tile
 from dp.solvers.counts.plan import Plan
 from dp.solvers.counts.terms import (
@@ -89,31 +91,35 @@ def _solve_row(
     stop = min(plan.clocks[n_a, 1], last_clock + 1)
     if first >= stop:
         return
-    rows, cells = workspace.rows, locate(plan, memory, workspace, n_a, n_b, s_b, first)
+    rows = workspace.rows
     _write_terms(terms, rows, workspace.root, n_a, n_b, s_b)
-    for clock in range(stop - 1, first - 1, -1):
-        # Whether to keep decisions and values. As constants, they compile to a loop for each case.
-        if clock == last_clock:
-            _finish(plan, memory, rows, cells, clock)
-        elif clock == last_clock - outputs.values_left:
-            _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, True))
-        elif outputs.keeps_policy:
-            _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, False))
-        else:
-            _back_up(plan, terms, memory, outputs, rows, cells, clock, (False, False))
+    for bound in range(1 if plan.is_bounded is None else 2):
+        cells = locate(plan, memory, workspace, bound, (n_a, n_b, s_b), first)
+        for clock in range(stop - 1, first - 1, -1):
+            # Whether to keep decisions and values. As constants, they compile to a loop each.
+            if clock == last_clock:
+                _finish(plan, memory, rows, cells, clock)
+            elif clock == last_clock - outputs.values_left:
+                _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, True))
+            elif outputs.keeps_policy:
+                _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, False))
+            else:
+                _back_up(plan, terms, memory, outputs, rows, cells, clock, (False, False))
 
 
 @inlined
 def _finish(plan: Plan, memory: np.ndarray, rows: np.ndarray, cells: CellRow, clock: int) -> None:
     """With no steps left, a state's worth is its reward."""
     timers, row = plan.chain.timers, cells.row
-    has_slab = plan.timers[cells.n_a, clock, 3] == timers
+    slab, slab_stop = slab_offset(plan, cells, clock), slab_offset(plan, cells, clock - 1)
     for s in range(0, row, LANES):
         reward = load_term(rows, LAST_REWARD, s)
         for timer in range(timers):
             store(memory, cells.scratch + (timer - clock * timers) * row + s, reward)
-        if has_slab:
-            store(memory, cells.slab - clock * row + s, reward)
+        offset = slab
+        while offset > slab_stop:
+            store(memory, cells.slab - offset + s, reward)
+            offset -= row
 
 
 @inlined
@@ -133,14 +139,17 @@ def _back_up(
     now = cells.scratch - clock * chain.timers * row
     after_silence = now - chain.timers * row
     after_a = cells.scratch_a - (clock + 1) * chain.timers * row_a
-    slab, after_b_success = cells.slab - clock * row, cells.slab_success - clock * row
-    first_restart = now + chain.first_restart * row
-    silent_start, silent_stop, start, stop = timer_ranges(plan, cells.n_a, clock)
+    silent_start, silent_stop, start, stop = timer_ranges(plan, cells.bound, cells.n_a, clock)
+    real_stop: Any = stop
+    first_restart: Any = now + chain.first_restart * row
+    if plan.is_bounded is not None:
+        real_stop = np.intp(plan.timers[cells.bound, cells.n_a, clock, REAL_STOP])
+        first_restart = (
+            now + np.intp(plan.timers[cells.bound, cells.n_a, clock, FIRST_RESTART]) * row
+        )
 
     # Timers that advance in silence.
-    recorder = recorder_for(
-        plan, terms, outputs, rows, cells, clock, keeps, now + silent_start * row
-    )
+    recorder = recorder_for(plan, outputs, rows, cells, clock, keeps, now + silent_start * row)
     for timer in range(silent_start, silent_stop):
         for s in range(0, row, LANES):
             own = now + timer * row + s
@@ -149,10 +158,13 @@ def _back_up(
             may_restart = own >= first_restart
             best = maximum(advance, restart) if may_restart else advance
             store(memory, own, load_term(rows, REWARD, s) + discount * best)
-            record(outputs, recorder, own, s, (advance, restart), may_restart)
+            record(plan, memory, outputs, recorder, own, s, (advance, restart), may_restart)
+    if stop == start:
+        return
 
-    unvisited = silent_start + start - silent_stop
-    recorder = recorder_for(plan, terms, outputs, rows, cells, clock, keeps, now + unvisited * row)
+    unvisited = silent_start + max(start, plan.first_kept) - silent_stop
+    recorder = recorder_for(plan, outputs, rows, cells, clock, keeps, now + unvisited * row)
+    offset = slab_offset(plan, cells, clock)
     for s in range(0, row, LANES):
         reward = load_term(rows, REWARD, s)
         on_a = load_term(rows, FAILURE_A, s), load_term(rows, SUCCESS_A, s)
@@ -163,22 +175,35 @@ def _back_up(
 
         # Timers that advance by a bit on a. LLVM would unroll a for loop, at a loss.
         own, failure = now + start * row + s, after_a + (start + 1) * row_a + s
-        while last > 0 and own < now + min(stop, last) * row:
+        while last > 0 and own < now + min(real_stop, last) * row:
             advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
             may_restart = own >= first_restart
             best = maximum(advance, restart) if may_restart else advance
             store(memory, own, reward + discount * best)
-            record(outputs, recorder, own, s, (advance, restart), may_restart)
+            record(plan, memory, outputs, recorder, own, s, (advance, restart), may_restart)
             own, failure = own + row, failure + row_a
+
+        # Relaxed timers choose between a bit on a and a bit on b, and do not restart.
+        slab, slab_success = cells.slab - offset + s, cells.slab_success - offset + s
+        while plan.is_bounded is not None and own < now + min(stop, last) * row:
+            on_b = load_term(rows, FAILURE_B, s), load_term(rows, SUCCESS_B, s)
+            advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
+            wait = _expect(memory, on_b, slab, slab_success, terms.payoff)
+            worth = reward + discount * maximum(advance, wait)
+            store(memory, own, worth)
+            store(memory, slab, worth)
+            own, failure = own + row, failure + row_a
+            slab, slab_success = slab + row, slab_success + row
 
         # The last timer advances by a bit on b.
         if stop > last:
             on_b = load_term(rows, FAILURE_B, s), load_term(rows, SUCCESS_B, s)
-            advance = _expect(memory, on_b, slab + s, after_b_success + s, terms.payoff)
+            advance = _expect(memory, on_b, slab, slab_success, terms.payoff)
             worth = reward + discount * maximum(advance, restart)
             store(memory, own, worth)
-            store(memory, slab + s, worth)
-            record(outputs, recorder, own, s, (advance, restart), True)
+            store(memory, slab, worth)
+            if real_stop > last:
+                record(plan, memory, outputs, recorder, own, s, (advance, restart), True)
 
 
 @inlined

@@ -16,9 +16,10 @@ from dp.solvers.counts.bandit_terms import bandit_terms
 from dp.solvers.counts.beta_tables import number
 from dp.solvers.counts.contingency_terms import contingency_terms
 from dp.solvers.counts.outputs import Outputs
-from dp.solvers.counts.phases import Phases
+from dp.solvers.counts.phases import FIRST_RESTART, Phases
 from dp.solvers.counts.pipeline import TILE_WORK, Pipeline, useful_workers
 from dp.solvers.counts.plan import Layout, Plan, make_layout, make_plan
+from dp.solvers.counts.sheets import Sheets
 from dp.solvers.counts.terms import LANES, TERMS, Terms, aligned_zeros, width
 from dp.solvers.counts.timers import TimerChain
 from exactlearn_core import limits
@@ -26,6 +27,7 @@ from exactlearn_core.errors import TooLargeError
 from exactlearn_core.rationals import from_flint
 from exactlearn_core.subclasses import built_in_class
 
+ALL_SHEETS = -1
 MAX_HORIZON = 5000
 # In numbers backed up. Exact ones take some microseconds each, so this is a few minutes.
 MAX_EXACT_WORK = 3e7
@@ -47,7 +49,9 @@ class Job:
             root's counts and, with its steps left, fits the horizon.
         depth: Only states with at most this many steps left are solved.
         keeps_policy: Whether to keep all decisions, or those with `depth` steps left.
-        value_only: Whether only the optimal value matters, so that useless moves can be left out.
+        sheets: With a number, a lower and an upper bound are solved, which agree on that many
+            sheets. With `ALL_SHEETS`, the optimal value is. Both leave out useless moves. With
+            None, every move is solved, and so every reachable state.
     """
 
     model: Model
@@ -56,7 +60,7 @@ class Job:
     horizon: int
     depth: int
     keeps_policy: bool = True
-    value_only: bool = False
+    sheets: int | None = None
     exact: bool = False
 
     @classmethod
@@ -66,10 +70,14 @@ class Job:
 
     @cached_property
     def phases(self) -> Phases:
-        chain = TimerChain.of(self.model.useful_moves if self.value_only else self.model.moves)
+        moves = self.model.moves if self.sheets is None else self.model.useful_moves
+        chain = TimerChain.of(moves)
         timer = self.timer and min(self.timer, chain.timers - 1)
         mirrored = self.root is not None and self.model.mirrors(self.root)
-        return Phases(chain, timer, self.horizon, self.depth, mirrored)
+        if self.sheets is None or not chain.has_turns:
+            return Phases(chain, timer, self.horizon, self.depth, mirrored)
+        count = None if self.sheets == ALL_SHEETS else self.sheets
+        return Sheets(chain, timer, self.horizon, self.depth, mirrored, count, self.keeps_policy)
 
     @cached_property
     def plan(self) -> Plan:
@@ -92,32 +100,48 @@ class Job:
     @property
     def bits(self) -> int:
         """How many bits are kept for each state."""
-        return 1 + self.model.splits_ties
+        return self.phases.bounds + self.model.splits_ties
 
     def bytes_needed(self, workers: int) -> float:
         working = self.phases.working_bytes(useful_workers(self.phases, workers))
-        policy = self.keeps_policy * self.bits * self.phases.total_work / 8
+        policy = self.keeps_policy * self.bits * self.phases.decisions / 8
         return working * (_EXACT_SIZE if self.exact else 1) + policy
 
-    def require_room(self, workers: int, name: str = "horizon", spare: float = 0) -> None:
-        """Refuse a job that is too large, naming the horizon that would fit."""
-        is_bounded = self.horizon <= MAX_HORIZON
-        size = self.bytes_needed(workers) + spare if is_bounded else np.inf
-        budget = limits.budget_for(size)
+    def has_room(self, workers: int, spare: float = 0) -> bool:
+        if self.horizon > MAX_HORIZON or (
+            self.exact and self.phases.backups.sum() > MAX_EXACT_WORK
+        ):
+            return False
+        size = self.bytes_needed(workers) + spare
+        return size <= limits.budget_for(size)
 
-        def load(job: Job) -> float:
-            work = job.phases.total_work / MAX_EXACT_WORK if self.exact else 0
-            return max(work, (job.bytes_needed(workers) + spare) / budget)
+    def require_room(
+        self,
+        workers: int,
+        name: str = "horizon",
+        spare: float = 0,
+        as_run: Callable[["Job"], "Job"] = lambda job: job,
+    ) -> None:
+        """Refuse a job that is too large, naming the horizon that would fit.
 
-        if is_bounded and load(self) <= 1:
+        Args:
+            spare: Bytes that the caller needs beside it.
+            as_run: Gives the job that would run in place of one with all moves.
+        """
+        if self.has_room(workers, spare):
             return
-        fits = limits.largest_fitting(
-            lambda n: load(replace(self, horizon=n, depth=n)), 1, min(self.horizon, MAX_HORIZON)
-        )
+
+        def is_too_large(horizon: int) -> bool:
+            shorter = replace(self, horizon=horizon, depth=horizon, sheets=None)
+            return not as_run(shorter).has_room(workers, spare)
+
+        is_countable, budget = self.horizon <= MAX_HORIZON, limits.memory_budget()
+        size = self.bytes_needed(workers) + spare if is_countable else np.inf
+        fits = limits.largest_fitting(is_too_large, 0, min(self.horizon, MAX_HORIZON))
         memory = f"the {limits.format_bytes(budget)} of memory available"
         if self.exact:
             cause, remedy = "is too large for exact arithmetic", ", or solve it in floats"
-        elif is_bounded:
+        elif is_countable:
             cause, remedy = f"needs about {limits.format_bytes(size)}, more than {memory}", ""
         else:
             cause, remedy = f"is far too large for {memory}", ""
@@ -136,7 +160,7 @@ class Job:
         solvers[0]((0, 0, 0, 0))  # an empty tile compiles here, where Ctrl-C can stop it
         pipeline = Pipeline(self.phases, workers, EXACT_SLOWDOWN if self.exact else 1)
         pipeline.run(solvers, f"Solving {self.horizon} steps")
-        return Results(self, outputs.policy, outputs.values)
+        return Results(self, outputs.policy, outputs.values, terms.scale)
 
     @property
     def work_a_root(self) -> float:
@@ -171,12 +195,12 @@ class Job:
             policy_layout=self.policy_layout,
             splits_ties=self.model.splits_ties or None,
             keeps_policy=self.keeps_policy,
-            values=np.zeros((2, self.values_layout.blocks * LANES), kind),
+            values=np.zeros((self.phases.bounds, 3, self.values_layout.blocks * LANES), kind),
             values_layout=self.values_layout,
             values_left=self._values_left,
             tolerance=number(TIE_TOLERANCE, self.exact),
         )
-        slabs, scratch = int(plan.slab_end[-1, 0]), 3 * plan.scratch_size
+        slabs, scratch = int(plan.slab_end[-1, -1, 0]), self.phases.planes * plan.scratch_size
         workspaces = [
             Workspace(aligned_zeros((TERMS * width(self.horizon),), kind), slabs + i * scratch)
             for i in range(workers)
@@ -191,9 +215,11 @@ class Results:
     job: Job
     policy: np.ndarray
     values: np.ndarray | None = None
+    scale: Any = 1
+    visited: int = 0  # states, in this solve and in those with fewer sheets before it
 
     def probability(self, state: Any, steps_left: int) -> float:
-        """The optimal probability of action 1, or NaN for a state that was not solved."""
+        """The optimal probability of action 1, or NaN where this solve does not tell."""
         job = self.job
         place = lookup.place_of(job.plan, job.policy_layout, job.root, state, steps_left)
         return lookup.probability_at(job.plan, self.policy, place)
@@ -205,23 +231,39 @@ class Results:
         lookup.find_probabilities(job.plan, layout, policy, job.root, states, steps_left, found)
         return found
 
-    def root_values(self) -> tuple[Any, Any]:
-        """The two actions' values at the root."""
-        place = self.job.root_place(self.job.values_layout)
-        zero, one = self._values_at(np.array([place]), np.array([self.job.timer]))[0].tolist()
+    def bounds(self, *, in_units: bool = False) -> tuple[Any, Any]:
+        """The lower and the upper bound on the root's value. Without bounds, its value twice."""
+        low, high = (max(self.root_values(bound, in_units=in_units)) for bound in (0, -1))
+        return low, max(low, high)  # where they meet, rounding could put them out of order
+
+    def settles_root(self) -> bool:
+        """Whether the bounds leave no question of the best action at the root."""
+        assert self.job.timer is not None
+        return not np.isnan(
+            self.probability((*self.job.root, self.job.timer + 1), self.job.horizon)
+        )
+
+    def root_values(self, bound: int = 0, *, in_units: bool = False) -> tuple[Any, Any]:
+        """The two actions' values at the root. In the root's own unit, they do not underflow."""
+        places = np.array([self.job.root_place(self.job.values_layout)])
+        zero, one = self._values_at(bound, places, np.array([self.job.timer]), in_units)[0].tolist()
         return zero, one
 
     def action_values(self, states: np.ndarray) -> np.ndarray:
         """The two actions' values for each row, all with `depth` steps left."""
         job, places = self.job, np.empty(len(states), np.int64)
         lookup.find_places(job.plan, job.values_layout, job.root, states, job.depth, places)
-        return self._values_at(places, job.model.timers_of(states))
+        return self._values_at(0, places, job.model.timers_of(states), in_units=False)
 
-    def _values_at(self, places: np.ndarray, timers: np.ndarray) -> np.ndarray:
+    def _values_at(
+        self, bound: int, places: np.ndarray, timers: np.ndarray, in_units: bool
+    ) -> np.ndarray:
         assert self.values is not None
-        chain = self.job.plan.chain
-        values = self.values.T[places] + 0  # adding 0 turns -0.0 into 0.0
+        plan, found = self.job.plan, self.values[bound].T[places]
+        values = found[:, :2] if in_units else found[:, :2] / self.scale * found[:, 2:]
+        values = values + 0  # adding 0 turns -0.0 into 0.0
         if self.job.exact:
             values = np.vectorize(from_flint, "O")(values)
-        values[timers < chain.first_restart, 1] = -np.inf
-        return np.asarray(values if chain.restart_action == 1 else values[:, ::-1])
+        # Only a solve from one root has bounds, and the lower one may forbid its restart.
+        values[timers < plan.timers[bound, 0, 0, FIRST_RESTART], 1] = -np.inf
+        return np.asarray(values if plan.chain.restart_action == 1 else values[:, ::-1])

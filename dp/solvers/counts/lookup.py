@@ -7,23 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from dp.solvers.counts.phases import SILENT_START, SILENT_STOP, START, STOP
 from dp.solvers.counts.plan import Layout, Plan
 from dp.solvers.counts.terms import LANES, width
 from exactlearn_core.compiled import bare_kernel, inlined
 
-ABSENT = -1
+# In place of a place: the state was not solved; or it has no choice, and so advances.
+ABSENT, NO_CHOICE = -1, -2
 
 row_length = inlined(width)
 
 
 @inlined
-def timer_ranges(plan: Plan, n_a: int, clock: int) -> tuple[Any, Any, Any, Any]:
+def timer_ranges(plan: Plan, bound: int, n_a: int, clock: int) -> tuple[Any, Any, Any, Any]:
     """Start and stop of the timers that advance in silence, and of those that observe."""
-    timers, i, j = plan.timers, np.uintp(n_a), np.uintp(clock)
+    timers, h, i, j = plan.timers, np.uintp(bound), np.uintp(n_a), np.uintp(clock)
+    stop = np.intp(timers[h, i, j, STOP])
     if plan.chain.has_turns is None:
-        return 0, 0, 0, np.intp(timers[i, j, 3])
-    silent_start, silent_stop = np.intp(timers[i, j, 0]), np.intp(timers[i, j, 1])
-    return silent_start, silent_stop, np.intp(timers[i, j, 2]), np.intp(timers[i, j, 3])
+        return 0, 0, 0, stop
+    silent = np.intp(timers[h, i, j, SILENT_START]), np.intp(timers[h, i, j, SILENT_STOP])
+    return silent[0], silent[1], np.intp(timers[h, i, j, START]), stop
 
 
 @inlined
@@ -45,11 +48,13 @@ def place_of(plan: Plan, layout: Layout, root: Any, state: Any, steps_left: int)
     if plan.mirrored and s_b > f_b:
         s_a, s_b = f_a, f_b
     timer = min(state[-1], plan.chain.timers) - 1 if plan.chain.has_turns is not None else 0
-    silent_start, silent_stop, start, stop = timer_ranges(plan, n_a, clock)
+    if timer < plan.first_kept:
+        return NO_CHOICE
+    silent_start, silent_stop, start, stop = timer_ranges(plan, 0, n_a, clock)
     if silent_start <= timer < silent_stop:
         rank = timer - silent_start
     elif start <= timer < stop:
-        rank = silent_stop - silent_start + timer - start
+        rank = silent_stop - silent_start + timer - max(start, plan.first_kept)
     else:
         return ABSENT
     return first_place(plan, layout, n_a, n_b, s_b, clock) + rank * row_length(n_a) + s_a
@@ -57,13 +62,17 @@ def place_of(plan: Plan, layout: Layout, root: Any, state: Any, steps_left: int)
 
 @inlined
 def probability_at(plan: Plan, policy: np.ndarray, place: int) -> float:
-    """The probability of action 1, or NaN if the place is ABSENT."""
-    if place == ABSENT:
-        return np.nan
+    """The probability of action 1; NaN if the place is ABSENT, or the bounds leave it open."""
+    if place < 0:
+        return np.nan if place == ABSENT else 0.0
     block, lane = place // LANES, place % LANES
     restart = float(policy[0, block] >> lane & 1)
-    if len(policy) > 1:  # the second bit says that advancing is better; with neither, it is a tie
-        restart = (1 + restart - float(policy[1, block] >> lane & 1)) / 2
+    if len(policy) > 1:  # see `Outputs.policy`
+        second = float(policy[1, block] >> lane & 1)
+        if plan.is_bounded is None:
+            restart = (1 + restart - second) / 2
+        elif second:
+            return np.nan
     return restart if plan.chain.restart_action == 1 else 1 - restart
 
 

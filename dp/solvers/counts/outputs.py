@@ -1,17 +1,16 @@
-"""How the recursion hands over its decisions and values."""
+"""Writing down the recursion's decisions and values, as far as they are wanted."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dp.solvers.counts.addresses import CellRow
-from dp.solvers.counts.lanes import Lanes, exceeds, load_term, store
+from dp.solvers.counts.lanes import Lanes, exceeds, load, load_term, store
 from dp.solvers.counts.lookup import first_place
 from dp.solvers.counts.plan import Layout, Plan
 from dp.solvers.counts.terms import (
     LANES,
     UNIT,
-    Terms,
 )
 from dp.solvers.counts.timers import Flag
 from exactlearn_core.compiled import inlined
@@ -20,11 +19,13 @@ from exactlearn_core.compiled import inlined
 class Outputs(NamedTuple):
     """What a solve keeps."""
 
-    policy: np.ndarray  # [restart is better, advance is better; as many as are kept][block]
+    # [bit, block]. The first bit says that restarting is better. A second says that advancing is,
+    # if the model splits ties; or, with two bounds, that they leave the first bit open.
+    policy: np.ndarray
     policy_layout: Layout
     splits_ties: Flag
     keeps_policy: bool  # or only the decisions that go with the values
-    values: np.ndarray  # [Q_advance, Q_restart][block x 8]
+    values: np.ndarray  # [bound, (Q_advance, Q_restart, their unit), block x 8]
     values_layout: Layout
     values_left: int  # values are kept for the states with this many steps left
     tolerance: Any  # actions whose values are relatively closer than this are tied
@@ -41,15 +42,15 @@ class Recorder(NamedTuple):
     policy_offset: int
     shows_values: bool
     values_offset: int
+    bound: int
+    plane: int  # how far its plane of scratch lies behind the first of its bound
     n_a: int
     rows: np.ndarray
-    scale: Any
 
 
 @inlined
 def recorder_for(
     plan: Plan,
-    terms: Terms,
     outputs: Outputs,
     rows: np.ndarray,
     cells: CellRow,
@@ -60,11 +61,14 @@ def recorder_for(
     n_a, n_b, s_b = cells.n_a, cells.n_b, cells.s_b
     policy = first_place(plan, outputs.policy_layout, n_a, n_b, s_b, clock) - first_row
     values = first_place(plan, outputs.values_layout, n_a, n_b, s_b, clock) - first_row
-    return Recorder(keeps[0], policy, keeps[1], values, n_a, rows, terms.scale)
+    plane = n_a % 2 * plan.scratch_size
+    return Recorder(keeps[0], policy, keeps[1], values, cells.bound, plane, n_a, rows)
 
 
 @inlined
 def record(
+    plan: Plan,
+    memory: np.ndarray,
     outputs: Outputs,
     recorder: Recorder,
     own: int,
@@ -81,10 +85,28 @@ def record(
         counted = 255 >> max(s + LANES - 1 - recorder.n_a, 0) if may_restart else 0
         # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
         margin = outputs.tolerance * abs(restart)
-        outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
-        if outputs.splits_ties is not None:
-            outputs.policy[1, block] = exceeds(advance, restart + margin) & counted
+        if plan.is_bounded is None:
+            outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
+            if outputs.splits_ties is not None:
+                outputs.policy[1, block] = exceeds(advance, restart + margin) & counted
+        elif recorder.bound == 0:
+            if may_restart:
+                outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
+            # The upper bound comes next, and finds both values in the last planes of scratch.
+            parked = own + 6 * plan.scratch_size - recorder.plane
+            store(memory, parked, advance)
+            store(memory, parked + plan.scratch_size, restart if may_restart else advance)
+        elif may_restart:
+            parked = own + 3 * plan.scratch_size - recorder.plane
+            low_advance, low_restart = (
+                load(memory, parked),
+                load(memory, parked + plan.scratch_size),
+            )
+            may_be_better = exceeds(restart - margin, low_advance)
+            is_better = exceeds(low_restart - margin, advance)
+            outputs.policy[1, block] = may_be_better & (255 - is_better) & counted
     if recorder.shows_values:
-        unit, place = load_term(recorder.rows, UNIT, s), recorder.values_offset + own
-        store(outputs.values, (0, place), advance / recorder.scale * unit)
-        store(outputs.values, (1, place), restart / recorder.scale * unit)
+        place = recorder.values_offset + own
+        store(outputs.values, (recorder.bound, 0, place), advance)
+        store(outputs.values, (recorder.bound, 1, place), restart)
+        store(outputs.values, (recorder.bound, 2, place), load_term(recorder.rows, UNIT, s))

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dp.solvers.counts.phases import Phases
+from dp.solvers.counts.phases import SILENT_START, SILENT_STOP, START, STOP, Phases
 from dp.solvers.counts.terms import LANES, width
-from dp.solvers.counts.timers import TimerChain
+from dp.solvers.counts.timers import Flag, TimerChain
 
 
 class Plan(NamedTuple):
     """What the kernel needs besides a model's terms.
 
-    Only the last timer's rows pass from one (n_b, s_b) to the next. They lie in a *slab* for each
-    s_b, which is overwritten as n_b falls. Other rows last for one n_a, in a worker's scratch.
+    Only the rows of timers that hear bits on b pass from one (n_b, s_b) to the next. They lie in a
+    *slab* for each s_b, which is overwritten as n_b falls. Other rows last for one n_a, in a
+    thread's *scratch*. Bound 0 is the optimal value or the lower bound, and bound 1 the upper one.
     Rows lie in the order in which they are computed, as processors prefetch forward best.
     """
 
@@ -21,10 +22,13 @@ class Plan(NamedTuple):
     horizon: int
     depth: int
     mirrored: bool
-    timers: np.ndarray  # [n_a, clock]: start and stop of the silent timers, and of the others
-    phases_before: np.ndarray  # [n_a, clock]: how many phases of this n_a have an earlier clock
-    clocks: np.ndarray  # [n_a]: start and stop of its clocks, and of those with the last timer
-    slab_end: np.ndarray  # [s_b, n_a], in memory
+    is_bounded: Flag  # whether there are two bounds; if not, the code for the second is left out
+    first_kept: int  # earlier timers have no choice, and their results are not kept
+    timers: np.ndarray  # [bound, n_a, clock]: as from `Phases.timer_table`
+    phases_before: np.ndarray  # [n_a, clock]: how many kept ones of this n_a have an earlier clock
+    slab_before: np.ndarray  # [bound, n_a, clock]: the same for the rows in a slab
+    clocks: np.ndarray  # [n_a]: start and stop of its clocks
+    slab_end: np.ndarray  # [bound, s_b, n_a], in memory
     scratch_size: int  # of one plane
 
 
@@ -37,32 +41,31 @@ class Layout(NamedTuple):
 
 
 def make_plan(phases: Phases) -> Plan:
-    chain, size = phases.chain, phases.horizon + 2
-    n_a = np.arange(size)
-    timers = np.zeros((size, size, 4), np.uint8)
-    for timer, (start, stop) in enumerate(zip(*(bound.T for bound in phases.spans), strict=True)):
-        is_visited = (start <= n_a[:, None]) & (n_a[:, None] < stop)
-        group = 0 if timer < chain.silent_timers else 2
-        first, end = timers[:, :-1, group], timers[:, :-1, group + 1]
-        first[is_visited & (end == 0)] = timer
-        end[is_visited] = timer + 1
-    counts = timers[..., 1] - timers[..., 0] + timers[..., 3] - timers[..., 2]
-    clocks = np.column_stack(
-        [*_true_range(counts > 0), *_true_range(timers[..., 3] == chain.timers)]
-    )
+    n_a, timers = np.arange(phases.horizon + 2), phases.timer_table()
+    columns = np.moveaxis(timers, -1, 0)
+    counts = columns[SILENT_STOP] - columns[SILENT_START] + columns[STOP] - columns[START]
+    clocks = np.column_stack(_true_range(counts[-1] > 0))
+    kept = counts[0]
+    if phases.first_kept:
+        start, stop = columns[START, 0], columns[STOP, 0]
+        kept = np.maximum(stop, phases.first_kept) - np.maximum(start, phases.first_kept)
 
-    last_clocks = phases.horizon - phases.slab_levels[:, None]
-    rows = np.maximum(np.minimum(last_clocks + 1, clocks[:, 3]) - clocks[:, 2], 0)
-    slab_end = (rows * width(n_a))[:, ::-1].cumsum().reshape(rows.shape)[:, ::-1].copy()
+    in_slab = phases.slab_rows(columns)
+    slab_before = in_slab.cumsum(axis=2, dtype=np.int32) - in_slab
+    rows = slab_before[:, :, phases.horizon + 1 - phases.slab_levels].swapaxes(1, 2)
+    slab_end = (rows * width(n_a))[..., ::-1].cumsum().reshape(rows.shape)[..., ::-1].copy()
     # One clock more than is written, which a restart may read where no timer can take it.
-    scratch = (clocks[:, 1] - clocks[:, 0] + 1) * chain.timers * width(n_a)
+    scratch = (clocks[:, 1] - clocks[:, 0] + 1) * phases.chain.timers * width(n_a)
     return Plan(
-        chain=chain,
+        chain=phases.chain,
         horizon=phases.horizon,
         depth=phases.depth,
         mirrored=phases.mirrored,
+        is_bounded=phases.bounds > 1 or None,
+        first_kept=phases.first_kept,
         timers=timers,
-        phases_before=counts.cumsum(axis=1, dtype=np.int64) - counts,
+        phases_before=kept.cumsum(axis=1, dtype=np.int64) - kept,
+        slab_before=slab_before,
         clocks=clocks,
         slab_end=slab_end,
         scratch_size=int(scratch.max()) + LANES,

@@ -48,6 +48,11 @@ class TimerChain(NamedTuple):
         return chain
 
     @property
+    def most_forfeited(self) -> int:
+        """The most bits that one restart can cut off, in a chain without useless moves."""
+        return self.timers - 1 - self.first_restart
+
+    @property
     def moves(self) -> Moves:
         restart, last = Move(0, COUNT_A if self.restart_observes else SILENT), self.timers - 1
         rows = [
