@@ -13,6 +13,7 @@ from exactlearn.commands import (
     detect,
     equilibria,
     evaluate,
+    export,
     learning,
     mean_field,
     reproduce,
@@ -49,6 +50,7 @@ app.command()(solve.solve)
 app.command()(states.states)
 app.command()(evaluate.evaluate)
 app.command()(detect.detect)
+app.command()(export.export)
 app.command()(bandit.bandit)
 app.command()(success.success)
 app.command()(equilibria.equilibria)

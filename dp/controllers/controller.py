@@ -165,6 +165,13 @@ class Controller(Result):
         # A full table is still written in format 1, which every release opens.
         storage.write(path, 2 if more else 1, header | more, decisions)
 
+    def export(self, path: StrPath) -> None:
+        """Write it as a C header (``.h``) or as JSON (``.json``), with a table of all states."""
+        from dp.controllers import export
+
+        export.require_exportable(path, self.model, self.horizon)
+        export.write(path, self.model, self._for_window(0), self.horizon, None)
+
     def _for_own_run(self) -> "Controller":
         return replace(self, _solution=self._solution.for_own_run())
 

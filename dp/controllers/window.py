@@ -8,8 +8,9 @@ import numpy as np
 
 from dp.controllers.controller import Controller
 from dp.models.model import Model
-from dp.policies.protocol import PolicyLike, as_policy, in_model
+from dp.policies.protocol import Policy, PolicyLike, as_policy, in_model
 from exactlearn_core.errors import InputError
+from exactlearn_core.files import StrPath
 from exactlearn_core.numbers import whole_number
 
 
@@ -48,6 +49,18 @@ class Window:
         if step == self.events and type(controller) is Controller:
             controller = self._for_full_windows
         return as_policy(controller).probabilities(states, step)
+
+    def export(self, path: StrPath) -> None:
+        """Write it as a C header (``.h``) or as JSON (``.json``), with all that it can be shown."""
+        from dp.controllers import export
+
+        if (model := self.model) is None:
+            raise InputError("a window can be exported only if its policy has a .model")
+        export.require_exportable(path, model, self.events + 1)
+        policy: Policy = self
+        if type(self) is Window and type(self.controller) is Controller:
+            policy = self.controller._for_window(0)  # one solve for all the steps
+        export.write(path, model, policy, self.events + 1, self.events)
 
     def _in_model(self, model: Model) -> "Window":
         inner = in_model(as_policy(self.controller), model)
