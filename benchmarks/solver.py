@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 import warnings
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +18,9 @@ import dp
 
 MODEL = dp.Contingency()
 SCRATCH = tempfile.TemporaryDirectory()
-WARM = "import dp, joblib; model = dp.Contingency(); dp.solve(model, 2)"
+WARM = (
+    "import dp, joblib; model = dp.Contingency(); dp.solve(model, 2); dp.optimal_value(model, 130)"
+)
 BARE = """
 import joblib, numba
 @numba.njit(cache=True)
@@ -87,7 +90,33 @@ def values() -> None:
 
 
 def long_value() -> None:
-    value_at(300, 1)
+    value_at(300, 2)
+    one, two = (best_seconds(partial(dp.optimal_value, MODEL, 400, n_jobs=n), 2) for n in (1, 2))
+    report("two cores against one, 400 steps", f"{two:.2g} s against {one:.2g} s: {one / two:.2f}x")
+
+
+def longest_value() -> None:
+    start = time.perf_counter()
+    size = megabytes_beyond(WARM, "dp.optimal_value(model, 1000)")
+    seconds = time.perf_counter() - start
+    measured = (
+        f"{seconds:.0f} s, {size:.0f} MB: {seconds / yardstick(200)[0]:.0f} times C's 200 steps"
+    )
+    report("`optimal_value`, 1,000 steps", measured)
+
+
+def long_controllers() -> None:
+    path, slow = Path(SCRATCH.name) / "long.ctl", dp.Contingency(self_steps=5, agent_steps=15)
+    seconds = best_seconds(lambda: dp.optimal_value(slow, 215))
+    whole = best_seconds(lambda: dp.solve(slow, 215).save(path), 2)
+    name = "`self_steps=5, agent_steps=15`, 215 steps"
+    report(name, f"{seconds:.2g} s for the value; {whole:.2g} s to solve and save")
+    size, start = megabytes_beyond(WARM, "dp.solve(model, 600)"), time.perf_counter()
+    controller = dp.solve(MODEL, 600)
+    report("`solve`, 600 steps", f"{time.perf_counter() - start:.0f} s, {size:.0f} MB")
+    saving, loading = (best_seconds(partial(job, path), 1) for job in (controller.save, dp.load))
+    measured = f"{saving:.1f} s; {loading:.1f} s; {path.stat().st_size / 1e6:.0f} MB"
+    report("saving it; loading it; the file", measured)
 
 
 def controllers() -> None:
@@ -160,4 +189,13 @@ def processes() -> None:
 
 if __name__ == "__main__":
     dp.solve(MODEL, 2)
-    run_parts(values, long_value, controllers, other_models, no_interrupt, processes)
+    run_parts(
+        values,
+        long_value,
+        longest_value,
+        controllers,
+        long_controllers,
+        other_models,
+        no_interrupt,
+        processes,
+    )

@@ -15,7 +15,7 @@ from dp.models.model import EVENTS, Distribution, Model
 from dp.policies.protocol import Policy, ask, for_own_run, is_built_in
 from dp.policies.repeatability import require_repeatable
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.limits import budget_for, format_bytes, require_memory
+from exactlearn_core.limits import budget_for, describe_budget, format_bytes, require_memory
 from exactlearn_core.progress import progress
 
 MAX_HORIZON = 10_000
@@ -97,7 +97,7 @@ def _refuse_if_too_large(sizes: list[int], horizon: int) -> None:
     if projected > _HOPELESS * (budget := budget_for(projected / _HOPELESS)):
         raise TooLargeError(
             f"at its growth so far, this evaluation would need about {format_bytes(projected)} of "
-            f"memory and {format_bytes(budget)} is available; a horizon near "
+            f"memory, more than {describe_budget(budget)}; a horizon near "
             f"{int(steps * (budget / sizes[-1]) ** (1 / power))} may fit, or use "
             "validate.simulate_policy"
         )

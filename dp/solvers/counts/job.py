@@ -138,7 +138,7 @@ class Job:
         is_countable, budget = self.horizon <= MAX_HORIZON, limits.memory_budget()
         size = self.bytes_needed(workers) + spare if is_countable else np.inf
         fits = limits.largest_fitting(is_too_large, 0, min(self.horizon, MAX_HORIZON))
-        memory = f"the {limits.format_bytes(budget)} of memory available"
+        memory = limits.describe_budget(budget)
         if self.exact:
             cause, remedy = "is too large for exact arithmetic", ", or solve it in floats"
         elif is_countable:
