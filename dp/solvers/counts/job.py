@@ -52,6 +52,7 @@ class Job:
         sheets: With a number, a lower and an upper bound are solved, which agree on that many
             sheets. With `ALL_SHEETS`, the optimal value is. Both leave out useless moves. With
             None, every move is solved, and so every reachable state.
+        lower_sheets: Fewer sheets for the lower bound, where no policy is kept.
     """
 
     model: Model
@@ -61,6 +62,7 @@ class Job:
     depth: int
     keeps_policy: bool = True
     sheets: int | None = None
+    lower_sheets: int | None = None
     exact: bool = False
 
     @classmethod
@@ -77,7 +79,8 @@ class Job:
         if self.sheets is None or not chain.has_turns:
             return Phases(chain, timer, self.horizon, self.depth, mirrored)
         count = None if self.sheets == ALL_SHEETS else self.sheets
-        return Sheets(chain, timer, self.horizon, self.depth, mirrored, count, self.keeps_policy)
+        shape = chain, timer, self.horizon, self.depth, mirrored
+        return Sheets(*shape, count, self.lower_sheets, self.keeps_policy)
 
     @cached_property
     def plan(self) -> Plan:
@@ -132,7 +135,7 @@ class Job:
             return
 
         def is_too_large(horizon: int) -> bool:
-            shorter = replace(self, horizon=horizon, depth=horizon, sheets=None)
+            shorter = replace(self, horizon=horizon, depth=horizon, sheets=None, lower_sheets=None)
             return not as_run(shorter).has_room(workers, spare)
 
         is_countable, budget = self.horizon <= MAX_HORIZON, limits.memory_budget()

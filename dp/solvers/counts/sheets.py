@@ -35,10 +35,12 @@ class Sheets(Phases):
     Attributes:
         count: The number of sheets that both bounds solve as they are. With None, all are solved,
             and the one result is the optimal value.
+        lower_count: A smaller number for the lower bound alone, or None.
         keeps_policy: Whether all decisions are kept, so that it pays to skip those with no choice.
     """
 
     count: int | None
+    lower_count: int | None
     keeps_policy: bool
 
     @property
@@ -69,7 +71,7 @@ class Sheets(Phases):
         silence, response = chain.silent_timers + 1, last - chain.silent_timers
         most_at_once, owed = chain.most_forfeited, min(last - self.timer, response)
         lead = max(chain.silent_timers - self.timer, 0)  # steps of silence left at the root
-        count = self.count or response * (self.horizon + 1)
+        count = (not relaxes and self.lower_count) or self.count or response * (self.horizon + 1)
 
         vocalizations = np.arange(self.horizon // silence + 2)
         bought = owed + response * vocalizations

@@ -41,14 +41,16 @@ def attempts(job: Job) -> Iterator[Job]:
     if most_forfeited and job.horizon >= SHORTEST:
         is_counted = job.horizon <= _LONGEST_COUNTED
         budget = (job if job.keeps_policy else whole).phases.total_work if is_counted else math.inf
-        share, spent = _FIRST_SHARE, 0.0
+        # Most models gain nothing by interrupting, so between turns the first try does without.
+        is_value = not job.keeps_policy and job.timer == len(model.moves) - 1
+        share, spent, lower = _FIRST_SHARE, 0.0, 1 if is_value else None
         while sheets < most_forfeited * job.horizon:
-            bounded = replace(job, sheets=sheets)
+            bounded = replace(job, sheets=sheets, lower_sheets=lower)
             spent += bounded.phases.total_work if is_counted else 0
             if spent > share * budget:
                 break
             yield bounded
-            sheets, share = sheets * _GROWTH, _WHOLE_SHARE
+            sheets, share, lower = sheets * _GROWTH, _WHOLE_SHARE, None
     yield whole
 
 
