@@ -29,7 +29,8 @@ def success_rate(game: SignalingGame, sender: Any, receiver: Any) -> Any:
     Args:
         game: The game.
         sender: Weights with a row per state and a column per signal: numbers or formulas.
-        receiver: Weights with a row per signal and a column per action.
+        receiver: Weights with a row per signal and a column per action. If both are DataFrames,
+            its labels are matched to the sender's, whose rows are in the order of the prior.
 
     >>> sender, receiver = [[1, 1, 0], [0, 0, 1], [0, 0, 1]], [[1, 0, 0], [1, 0, 0], [0, 1, 1]]
     >>> success_rate(SignalingGame(3), sender, receiver)
@@ -75,6 +76,7 @@ def success_rates(game: SignalingGame, senders: ArrayLike, receivers: ArrayLike)
         game: A game with a prior of numbers.
         senders: Weights of shape ``(..., states, signals)``.
         receivers: Weights of shape ``(..., signals, states)``. The leading axes broadcast.
+            DataFrames, alone or in lists, are matched by their labels.
 
     >>> success_rates(SignalingGame(2), [np.eye(2), np.ones((2, 2))], np.eye(2))
     array([1. , 0.5])

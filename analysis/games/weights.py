@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.algebra.entries import Exact, as_items, is_symbolic, read_entry
 from analysis.algebra.rounding import undo_rounding
 from analysis.games.game import SignalingGame, require_game
+from analysis.games.labels import aligned, aligned_stacks
 from exactlearn_core.errors import InputError
 
 Matrix: TypeAlias = tuple[tuple[Exact, ...], ...]
@@ -50,8 +51,9 @@ def read_weight(name: str, value: object) -> Exact:
 
 
 def read_pair(game: SignalingGame, sender: Any, receiver: Any) -> tuple[Matrix, Matrix]:
-    """Both players' exact weights, checked against the game's size."""
+    """Both players' exact weights, matched by their labels and checked against the game's size."""
     require_game(game)
+    sender, receiver, _, _ = aligned(sender, receiver)
     pair = read_weights("sender", sender), read_weights("receiver", receiver)
     for name, matrix in zip(_LAYOUT, pair, strict=True):
         _require_shape(game, name, (len(matrix), len(matrix[0])))
@@ -84,6 +86,7 @@ def read_stacks(
 ) -> tuple[Floats, Floats]:
     """Both players' weights as floats, in arrays whose last two axes are the matrices."""
     require_game(game)
+    senders, receivers = aligned_stacks(senders, receivers)
     pair = _read_stack(game, "sender", senders), _read_stack(game, "receiver", receivers)
     try:
         np.broadcast_shapes(pair[0].shape[:-2], pair[1].shape[:-2])

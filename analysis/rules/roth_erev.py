@@ -10,6 +10,7 @@ import numpy as np
 
 from analysis.algebra.entries import Exact, is_symbolic, read_entry
 from analysis.games.game import SignalingGame, require_game
+from analysis.games.labels import aligned, read_names
 from analysis.games.weights import Floats, Matrix, read_pair, read_weight, read_weights
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational, whole_number
@@ -33,7 +34,10 @@ class RothErev:
         cutoff: Discounted weights below it become 0, which lets a row that keeps failing start
             afresh. With the default, 0, no weight ever underflows.
         sender: The sender's starting weights, in place of `initial_weight`.
-        receiver: The receiver's.
+        receiver: The receiver's. If both are DataFrames, its labels are matched to the sender's.
+        state_names: The states' labels in a log, in the order of the starting weights; by
+            default, those of the DataFrames.
+        signal_names: The same for the signals.
 
     >>> rule = RothErev(discount=0.5)
     >>> rule
@@ -47,6 +51,8 @@ class RothErev:
     cutoff: Fraction
     sender: Matrix | None
     receiver: Matrix | None
+    state_names: tuple[str, ...] | None = None
+    signal_names: tuple[str, ...] | None = None
 
     def __init__(
         self,
@@ -56,7 +62,10 @@ class RothErev:
         cutoff: Any = 0,
         sender: Any = None,
         receiver: Any = None,
+        state_names: Any = None,
+        signal_names: Any = None,
     ) -> None:
+        sender, receiver, states, signals = aligned(sender, receiver)
         vars(self).update(
             discount=_read_discount(discount),
             initial_weight=read_weight("initial_weight", initial_weight),
@@ -64,10 +73,22 @@ class RothErev:
             sender=None if sender is None else read_weights("sender", sender),
             receiver=None if receiver is None else read_weights("receiver", receiver),
         )
+        for name, given, found, axis in (
+            ("state_names", state_names, states, 0),
+            ("signal_names", signal_names, signals, 1),
+        ):
+            if names := found if given is None else read_names(name, given, self._size(axis)):
+                vars(self)[name] = names
         if not 0 <= self.cutoff < 1:
             raise InputError(f"cutoff must be at least 0 and below 1, not {cutoff}")
         if any(isinstance(w, Fraction) and 0 < w <= self.cutoff for w in self.first_weights):
             raise InputError(f"cutoff must be below every positive initial weight, not {cutoff}")
+
+    def _size(self, axis: int) -> int | None:
+        """The number of states (axis 0) or signals (axis 1) that the starting weights are for."""
+        if self.sender:
+            return (len(self.sender), len(self.sender[0]))[axis]
+        return (len(self.receiver[0]), len(self.receiver))[axis] if self.receiver else None
 
     @property
     def first_weights(self) -> list[Exact]:
@@ -132,6 +153,7 @@ class RothErev:
 
     def __repr__(self) -> str:
         usual = {"initial_weight": 1, "cutoff": 0, "sender": None, "receiver": None}
+        usual |= {"state_names": None, "signal_names": None}
         fields = self.to_dict()
         shown = ["discount", *(name for name in usual if getattr(self, name) != usual[name])]
         return f"RothErev({', '.join(f'{name}={fields[name]!r}' for name in shown)})"

@@ -1,5 +1,6 @@
 """`exactlearn detect`: replay a recording through a detector."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from exactlearn.drawing import picture
-from exactlearn.options.columns import Columns, chosen_columns
+from exactlearn.options.columns import Columns, Where, chosen_columns, chosen_rows
 from exactlearn.options.common import Csv, Jobs, Json, Plot, Seed
 from exactlearn.options.model import takes_model
 from exactlearn.options.policy import FORMS, chosen_policy
@@ -25,15 +26,16 @@ _HEADER = "step", "action", "heard", "advised", "s_a", "f_a", "s_b", "f_b", "z",
 def detect(
     model: "dp.Contingency",
     log: Annotated[
-        Path,
+        list[Path],
         Argument(
             metavar="LOG",
-            help="A CSV, Excel or JSON Lines file with the columns action (listen, vocalize, 0 or "
+            help="Files, FILE:SHEET or folders with the columns action (listen, vocalize, 0 or "
             "1) and heard (0 or 1), and perhaps run and step.",
         ),
     ],
     policy: Annotated[str, Option(metavar="NAME", help=f"{FORMS}.")] = "window:12/8",
     column: Columns = None,
+    where: Where = None,
     seed: Seed = 0,
     plot: Plot = None,
     as_json: Json = False,
@@ -47,9 +49,15 @@ def detect(
     from validate import read_recordings
 
     form = Format.chosen(as_json, as_csv)
-    recordings = read_recordings(log, model, columns=chosen_columns(column))
+    recordings = read_recordings(
+        log, model, columns=chosen_columns(column), where=chosen_rows(where)
+    )
+    for note in recordings.notes:
+        print(f"note: {note}", file=sys.stderr)
     if plot and len(recordings) > _MAX_PANELS:
-        raise InputError(f"--plot draws up to {_MAX_PANELS} runs, and {log} has {len(recordings)}")
+        raise InputError(
+            f"--plot draws up to {_MAX_PANELS} runs, not {len(recordings)}; see --where"
+        )
     adviser = chosen_policy(policy, model, max(len(r.actions) for r in recordings), jobs)
     rng = np.random.default_rng(seed)
     replays = {r.run: dp.replay(model, adviser, r.actions, r.heard, rng) for r in recordings}

@@ -39,10 +39,12 @@ def success(
     """
     from analysis import classify, nearest_equilibrium
     from analysis.algebra.entries import is_symbolic
-    from analysis.games.weights import probabilities
+    from analysis.games.labels import aligned
+    from analysis.games.weights import probabilities, read_weights
     from exactlearn.options.matrices import read_matrices
 
-    pair = read_matrices(sender, receiver, symbolic)
+    sent, heard, _, _ = aligned(*read_matrices(sender, receiver, symbolic))
+    pair = read_weights("sender", sent), read_weights("receiver", heard)
     if states is None and prior is None:
         states = len(pair[0])
     game = chosen_game(states, len(pair[0][0]) if signals is None else signals, prior)

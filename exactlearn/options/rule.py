@@ -27,7 +27,7 @@ Cutoff = Annotated[
 Rounds = Annotated[
     int, typer.Option(parser=parse_count, metavar="COUNT", help="Number of rounds, such as 1e6.")
 ]
-MATRIX_FORMS = "typed as 2,1;1,1 (in quotes) or in a CSV or Excel file."
+MATRIX_FORMS = "typed as 2,1;1,1 (in quotes) or in a FILE or FILE:SHEET."
 Sender = Annotated[
     str | None,
     typer.Option(metavar="MATRIX", help=f"Starting weights with a row per state, {MATRIX_FORMS}"),
@@ -51,14 +51,7 @@ def chosen_rule(
     from analysis import RothErev
     from exactlearn.options.matrices import read_matrices
 
-    unused = "[1]"  # the two are read together, so that their labels can be matched
-    sent, heard = read_matrices(
-        unused if sender is None else sender, unused if receiver is None else receiver, False
-    )
+    sent, heard = read_matrices(sender, receiver, symbolic=False)
     return RothErev(
-        discount,
-        initial_weight=initial_weight,
-        cutoff=cutoff,
-        sender=None if sender is None else sent,
-        receiver=None if receiver is None else heard,
+        discount, initial_weight=initial_weight, cutoff=cutoff, sender=sent, receiver=heard
     )

@@ -46,6 +46,18 @@ def test_success_inline(cli):
         "state,a,b,c\n0,2,1,1\n1,0,0,1\n",
         "colour,a,b,c\nred,2,1,1\nblue,0,0,1\n",
         "state 0,2,1,1\nstate 1,0,0,1\n",
+        ",2,1,0\n1,1,0,0\n0,1,1,2\n",
+        ",10,20,30\nred,2,1,1\nblue,0,0,1\n",
+        "0,1,2\n2,1,1\n0,0,1\n",
+        '"V1" "V2" "V3"\n"1" 2 1 1\n"2" 0 0 1\n',
+        "     [,1] [,2] [,3]\n[1,]    2    1    1\n[2,]    0    0    1\n",
+        "      a  b  c\nred   2  1  1\nblue  0  0  1\n",
+        "[[2. 1.\n  1.]\n [0. 0.\n  1.]]\n",
+        "array([[2, 1, 1],\n       [0, 0, 1]], dtype=int32)",
+        '{"seed": 3, "sender": [[2, 1, 1], [0, 0, 1]], "receiver": [[1, 0], [0, 1]]}',
+        '{"columns": ["a", "b", "c"], "index": ["x", "y"], "data": [[2, 1, 1], [0, 0, 1]]}',
+        ",a,b,c,Total\nred,2,1,1,4\nblue,0,0,1,1\n",
+        ",a,b,c,All\nred,2,1,1,4\nblue,0,0,1,1\nAll,2,1,2,5\n",
     ],
 )
 def test_matrix_files_as_people_save_them(cli, tmp_path, text):
@@ -58,6 +70,30 @@ def test_labels_in_another_order_are_matched(cli, tmp_path):
     (tmp_path / "r.csv").write_text(",blue,red,green\nbouba,1,0,0\nzaza,0,0,1\nkiki,0,1,0\n")
     files = "--sender", tmp_path / "s.csv", "--receiver", tmp_path / "r.csv"
     assert document(cli, "success", *files)["success_rate"] == "1"
+
+
+def test_labels_in_any_script_and_below_a_row_of_units(cli, tmp_path):
+    (tmp_path / "s.csv").write_text("state\tλ\tβ\n\t(n)\t(n)\nred\t9\t1\nblue\t1\t9\n", "utf-8")
+    (tmp_path / "r.csv").write_text("signal\tred\tblue\nβ\t1\t9\nλ\t9\t1\n", "utf-8")
+    files = "--sender", tmp_path / "s.csv", "--receiver", tmp_path / "r.csv"
+    assert document(cli, "success", *files)["success_rate"] == "41/50"
+
+
+def test_each_player_gets_its_sheet(cli, tmp_path):
+    def rate(names, sender="", receiver=""):
+        with xlsxwriter.Workbook(path := tmp_path / "both.xlsx") as book:
+            book.add_worksheet("settings").write_row(0, 0, ["seed", 4])
+            for name, rows in zip(names, ([[1, 9], [9, 1]], [[9, 1], [1, 9]]), strict=True):
+                sheet = book.add_worksheet(name)
+                for i, row in enumerate(rows):
+                    sheet.write_row(i, 0, row)
+        _, out, err = cli("success", f"--sender={path}{sender}", f"--receiver={path}{receiver}")
+        return out + err
+
+    assert "9/50" in rate(["Receiver", "final sender"])
+    assert "several sheets with a matrix (a, b)" in rate("ab")
+    assert "9/50" in rate("ab", ":a", ":b")
+    assert "41/50" in rate("ab", ":b", ":b")
 
 
 def test_workbook_and_formulas(cli, tmp_path):
@@ -79,6 +115,9 @@ def test_workbook_and_formulas(cli, tmp_path):
         ("2,1,1\n0,-1,1\n", "line 2, entry 2 must not be negative"),
         ("2,1,1\n0,1\n", "line 2 has 2 entries and line 1 has 3"),
         ("2,000;1;1\n0;0;1\n", "write 2,000 as 2000 or 2.000"),
+        ("2.000;0,5;1\n0;0;1\n", "write 2.000 as 2000 or 2,000"),
+        (",a,b,c,Total\nred,2,1,1,9\nblue,0,0,1,1\n", "'Total' does not hold the sums"),
+        ('{"0": {"0": 2, "1": 0}, "1": {"0": 1, "1": 0}}', "may name the rows or"),
         ("a,b,c\n", "holds no matrix"),
         ("", "holds no matrix"),
         ("1,0\n0,1\n", "receiver must be 2 x 2"),

@@ -1,26 +1,32 @@
 """Testing a log of signaling games against a rule."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from analysis import RothErev, SignalingGame
 from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
-from validate.checks.game_log import read_game_log
-from validate.checks.plays import MOST_CELLS, require_checkable
+from validate.checks.plays import MOST_CELLS, Plays, require_checkable
 from validate.checks.verdict import Verdict, read_level
+from validate.reading.game_log import read_game_log
+from validate.reading.labels import Expected
+from validate.reading.log import Columns
 
 
 def check_log(
     log: Any,
     rule: RothErev,
     game: SignalingGame | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     signals: int | None = None,
     *,
     states: int | None = None,
     level: float = 0.01,
+    where: Mapping[str, Any] | None = None,
+    first_round: int | None = None,
+    skip_missing: bool = False,
 ) -> Verdict:
     """Test whether the players of logged games followed `rule`, and fit the best rule.
 
@@ -28,16 +34,21 @@ def check_log(
     stop when its players agree. Every run must be there from its first round.
 
     Args:
-        log: A path (CSV and the like, a workbook, JSON Lines), a DataFrame, a dict of columns or
-            a list of dicts. It has a row per round with `state`, `signal` and `action`, and may
-            have `run`, `round` and `reward`. An action is right if its label is the state's.
+        log: A path to a file, FILE:SHEET or a folder; a list of paths; a DataFrame; a dict of
+            columns; or a list of dicts. It has `state`, `signal` and `action`, and may have `run`,
+            `round`, `sender` and `reward`. An action is right if its label is the state's. The
+            verdict's `data` says how it was read.
         rule: The rule that both players should follow.
         game: Gives the numbers of states and signals; by default, those in the log.
-        columns: The log's own column names, such as ``{"state": "target"}``.
+        columns: The log's own column names, such as ``{"state": "target"}``. `run` and `round`
+            may be lists of columns, and None says that there is no such column.
         signals: The number of signals, if some never occur.
         states: The same for the states.
         level: The highest chance of failing a correct log. The fit's intervals have the
             confidence 1 - `level`.
+        where: Keeps only the rows with these values, such as ``{"pair": [1, 2]}``.
+        first_round: The number of the first round that was played. Earlier rows are left out.
+        skip_missing: Missing and incomplete rounds had no feedback, and are left out.
 
     >>> log = {"state": ["red", "blue"], "signal": ["Kiki", "Bouba"], "action": ["red", "red"]}
     >>> print(check_log(log, RothErev(discount=0.9)).outcome)
@@ -52,8 +63,35 @@ def check_log(
         if states not in (None, game.states) or signals not in (None, game.signals):
             raise InputError(f"states and signals must be left out, or agree with {game}")
         states, signals = game.states, game.signals
-    plays, data = read_game_log(log, columns, states, signals, ordered=rule.has_matrices)
+    if first_round is not None:
+        first_round = whole_number("first_round", first_round, -(2**53), 2**53)
+    read = read_game_log(
+        log,
+        _expected("state", states, rule.state_names, rule),
+        _expected("signal", signals, rule.signal_names, rule),
+        columns=columns,
+        where=where,
+        first_round=first_round,
+        skip_missing=skip_missing,
+    )
+    labels = read.state_labels, read.signal_labels
+    plays = Plays(read.rounds, read.states, read.signals, read.actions, *labels, read.place)
 
     from validate.checks.judgement import judge
 
-    return judge(plays, rule, level, data)
+    verdict = judge(plays, rule, level, read.description)
+    if verdict.fit and (rule.state_names or rule.signal_names):
+        # The fitted starting weights stand in the same order as the rule's, and need its labels.
+        named = replace(
+            verdict.fit.rule, state_names=rule.state_names, signal_names=rule.signal_names
+        )
+        return replace(verdict, fit=replace(verdict.fit, rule=named))
+    return verdict
+
+
+def _expected(
+    noun: str, number: int | None, names: tuple[str, ...] | None, rule: RothErev
+) -> Expected:
+    if names and number not in (None, len(names)):
+        raise InputError(f"the starting weights are for {len(names)} {noun}s, not {number}")
+    return Expected(len(names) if names else number, names, rule.has_matrices)
