@@ -1,4 +1,8 @@
-"""Numba kernels with the project's settings. Importing this module imports Numba."""
+"""The decorators that compile a function to machine code with Numba, which makes it a *kernel*.
+
+All kernels share these settings, the cache on disk, and the handling of Ctrl-C. Importing this
+module imports Numba.
+"""
 
 import sys
 from collections.abc import Callable
@@ -57,7 +61,10 @@ def _announce_compiling() -> None:
 
 
 def _compile_or_load(compile_: Callable[[Any], Any], signature: Any) -> Any:
-    """LLVM's callbacks would swallow Ctrl-C, or crash on it, so it waits for the end of a pass."""
+    """Compile, and let Ctrl-C through only between the compiler's passes.
+
+    During a pass, LLVM's callbacks would swallow the interrupt, or crash on it.
+    """
     with (
         interrupt_held() as deliver_interrupt,
         event.install_listener("numba:run_pass", _BetweenPasses(deliver_interrupt)),
@@ -66,6 +73,8 @@ def _compile_or_load(compile_: Callable[[Any], Any], signature: Any) -> Any:
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]
+    """Numba calls this at each pass of its compiler, which is where it is safe to stop."""
+
     def __init__(self, deliver_interrupt: Callable[[], None]) -> None:
         self._deliver_interrupt = deliver_interrupt
 

@@ -1,4 +1,4 @@
-"""Putting off Ctrl-C where an exception would do harm."""
+"""Delaying Ctrl-C in code where a KeyboardInterrupt would hang or crash the program."""
 
 import signal
 import threading

@@ -1,8 +1,9 @@
-"""Keeping compiled kernels on disk, such that a fault there costs a recompile and no more.
+"""Keeping compiled kernels on disk, so that a later process need not compile them again.
 
 Numba's own cache raises on a damaged file, sees edits to the kernel's own file only, and numbers
 its files through an index on which two processes can race. Here each signature has one file, in
-the folder that Numba chose, behind a checksum that also covers our source.
+the folder that Numba chose, behind a checksum that also covers our source. So a damaged or
+outdated file costs one recompile and no more.
 """
 
 import hashlib
@@ -18,8 +19,8 @@ import numba
 import numpy as np
 from numba.core import caching, serialize
 
-from exactlearn_core.checksums import read_checked, write_checked
 from exactlearn_core.errors import InputError
+from exactlearn_core.files import read_checked, write_checked
 from exactlearn_core.sources import PACKAGES, digest_of_package, is_ours
 
 # The packages whose code a package's kernels can call.
@@ -69,7 +70,7 @@ class _CodeFinder(pickle.Pickler):
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, numba.core.dispatcher.Dispatcher):
-            raise pickle.PicklingError  # its type is another in each process
+            raise pickle.PicklingError  # a kernel passed as an argument has no lasting type
         if isinstance(value, type | FunctionType):
             module = value.__module__
             if is_ours(getattr(sys.modules.get(module), "__file__", None) or ""):

@@ -1,4 +1,4 @@
-"""The memory that a job may use, and the largest job that fits a limit."""
+"""Refusing a job that would not fit in memory before it starts, and saying what would fit."""
 
 import os
 import re
@@ -9,15 +9,16 @@ from pathlib import Path
 
 from exactlearn_core.errors import InputError, TooLargeError
 
-# Asking the system costs more than a job of this size does.
+# A job of up to this many bytes runs unchecked: asking the system would take longer than the job.
 ALWAYS_FITS = 32 * 2**20
 MEMORY_VARIABLE = "EXACTLEARN_MEMORY"
 
 _SIZE = re.compile(r"(\d+\.?\d*(?:e\d\d?)?|\.\d+) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
-# By the controller's name in _MEMBERSHIP (version 2 has none): limit, use, and the prefix of the
-# statistics that include the groups below.
+# Linux limits a container's memory through control groups, which come in two versions. The key is
+# the controller's name in _MEMBERSHIP, empty in version 2. The values name the file with the limit,
+# the file with the use, and the prefix of those statistics that include subgroups.
 _CGROUP_FILES = {
     "": ("memory.max", "memory.current", ""),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
@@ -41,6 +42,7 @@ def available_memory() -> int:
 
 
 def _room_in_cgroups() -> Iterator[int]:
+    """The bytes left under the limit of this process's control group, and of each one above it."""
     for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
         _, controller, name = line.split(":", 2)
         if controller not in _CGROUP_FILES:
@@ -81,7 +83,7 @@ def describe_budget(budget: float) -> str:
 
 
 def budget_for(size: float) -> int:
-    """`memory_budget`, or less if that is plainly enough for `size`."""
+    """The budget to hold `size` against. For a small job it saves asking the system."""
     return ALWAYS_FITS if size <= ALWAYS_FITS else memory_budget()
 
 

@@ -1,10 +1,15 @@
-"""Checked reading of the numbers that users pass in."""
+"""Turning a user's arguments into ints, Fractions and bools, with an error that names a bad one.
+
+Exact arithmetic takes and gives Fractions. Long calculations convert them to FLINT's rationals,
+which are ten times as fast, and back.
+"""
 
 import numbers
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from exactlearn_core.errors import InputError
 
@@ -52,3 +57,22 @@ def number_between(name: str, value: object, least: str, most: str) -> Fraction:
     if not Fraction(least) <= number <= Fraction(most):
         raise InputError(f"{name} must be from {least} to {most}, not {value}")
     return number
+
+
+def true_or_false(name: str, value: object) -> bool:
+    """Return `value` as a bool. Text is refused, since "no" would count as true."""
+    import numpy as np  # here, because `exactlearn --help` imports this module
+
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def to_flint(number: Fraction | int) -> Any:
+    from flint import fmpq
+
+    return fmpq(*number.as_integer_ratio())
+
+
+def from_flint(number: Any) -> Fraction:
+    return Fraction(int(number.p), int(number.q))

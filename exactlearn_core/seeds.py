@@ -1,4 +1,4 @@
-"""Checked reading of the `rng` that users pass in, and the streams that come from it."""
+"""Turning a user's `rng` into random streams that give the same results with any workers."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Which code is exactlearn's, and a digest of it, so that no cache outlives an edit."""
+"""Recognising exactlearn's own source files, and edits to them, so that no cache goes stale."""
 
 import hashlib
 from functools import cache

@@ -21,7 +21,7 @@ from exactlearn_core.tables.sheets import Frame, Grid, Sheet, as_text, filled_ro
 from exactlearn_core.tables.text import typed_rows
 from exactlearn_core.wording import listed
 
-Row: TypeAlias = tuple[int, list[str]]  # its line, and its cells
+_NumberedRow: TypeAlias = tuple[int, list[str]]  # its line, and its cells
 
 _CORNER = re.compile(r"|(state|signal|sender|receiver)s?\b\D*|index|unnamed: 0", re.IGNORECASE)
 
@@ -66,7 +66,9 @@ def read_matrix(
     return without_totals(matrix, str(sheet))
 
 
-def _find_matrix(sheet: Sheet, symbolic: bool) -> tuple[list[Row], Sequence[str], Sequence[str]]:
+def _find_matrix(
+    sheet: Sheet, symbolic: bool
+) -> tuple[list[_NumberedRow], Sequence[str], Sequence[str]]:
     """The rows of entries, their labels and the labels of the columns."""
     rows = _grid_rows(sheet) if isinstance(sheet, Grid) else _frame_rows(sheet)
     rows = [(line, _without_empty_end(cells)) for line, cells in rows]
@@ -74,7 +76,7 @@ def _find_matrix(sheet: Sheet, symbolic: bool) -> tuple[list[Row], Sequence[str]
     return (rows, (), ()) if symbolic else _split_off_labels(rows)
 
 
-def _grid_rows(grid: Grid) -> list[Row]:
+def _grid_rows(grid: Grid) -> list[_NumberedRow]:
     """The rows under the delimiter that gives most rows of numbers."""
     readings, faults = [], []
     for delimiter in grid.delimiters:
@@ -93,7 +95,7 @@ def _grid_rows(grid: Grid) -> list[Row]:
     return best[2] if best[0] else max(readings, key=lambda reading: reading[1])[2]
 
 
-def _frame_rows(frame: Sheet) -> list[Row]:
+def _frame_rows(frame: Sheet) -> list[_NumberedRow]:
     assert isinstance(frame, Frame)
     if frame.may_be_transposed:
         raise InputError(
@@ -110,7 +112,7 @@ def _frame_rows(frame: Sheet) -> list[Row]:
 
 
 def _require_entries(
-    sheet: Sheet, rows: list[Row], symbolic: bool, check: Callable[[str, Any], object]
+    sheet: Sheet, rows: list[_NumberedRow], symbolic: bool, check: Callable[[str, Any], object]
 ) -> None:
     unclear = unclear_numbers(cell for _, cells in rows for cell in cells)
     first_line, first = rows[0]
@@ -164,7 +166,7 @@ def _without_empty_end(cells: list[str]) -> list[str]:
     return cells[: max(i for i, cell in enumerate(cells) if cell or not i) + 1]
 
 
-def _with_corner(rows: list[Row]) -> list[Row]:
+def _with_corner(rows: list[_NumberedRow]) -> list[_NumberedRow]:
     """R and printed DataFrames leave out the heading above the rows' labels."""
     if len(rows) < 3 or {len(cells) - 1 for _, cells in rows[1:]} != {len(rows[0][1])}:
         return rows
@@ -176,7 +178,7 @@ def _with_corner(rows: list[Row]) -> list[Row]:
     return [(line, ["", *header]), *rows[1:]] if are_labels and is_header else rows
 
 
-def _without_notes(rows: list[Row]) -> list[Row]:
+def _without_notes(rows: list[_NumberedRow]) -> list[_NumberedRow]:
     """Without lines of words, above and below, that are not as wide as the table."""
     widths = Counter(len(cells) for _, cells in rows if any(map(_is_number, cells)))
     widths = widths or Counter(len(cells) for _, cells in rows)
@@ -191,12 +193,14 @@ def _without_notes(rows: list[Row]) -> list[Row]:
     return rows[table[0] : table[-1] + 1] if table else []
 
 
-def _without_empty_columns(rows: list[Row]) -> list[Row]:
+def _without_empty_columns(rows: list[_NumberedRow]) -> list[_NumberedRow]:
     used = list(map(any, zip_longest(*(cells for _, cells in rows))))
     return [(line, list(compress(cells, used))) for line, cells in rows]
 
 
-def _split_off_labels(rows: list[Row]) -> tuple[list[Row], Sequence[str], Sequence[str]]:
+def _split_off_labels(
+    rows: list[_NumberedRow],
+) -> tuple[list[_NumberedRow], Sequence[str], Sequence[str]]:
     """The numbers, the rows' labels and the header. Columns of words are labels or remarks."""
     header: list[str] = []
     while rows and _is_header(rows[0][1]) and not any(map(_is_number, header)):

@@ -16,7 +16,7 @@ from exactlearn_core.tables.frames import from_columns, from_records
 from exactlearn_core.tables.header import lacking, with_header
 from exactlearn_core.tables.headings import find_heading, heading_key, no_such_columns
 from exactlearn_core.tables.sheets import Frame, Grid, Sheet
-from exactlearn_core.tables.table import Cells, Column, Table
+from exactlearn_core.tables.table import CellStore, Column, DataTable
 from exactlearn_core.wording import counted, listed
 
 _SUFFIXES = ".csv .tsv .txt .dat .log .json .jsonl .ndjson .gz .parquet .xlsx .xlsm .xlsb .xls .ods"
@@ -25,7 +25,7 @@ _MEMORY_A_ROW = 100
 
 def read_table(
     source: Any, required: Sequence[str], *, columns: Mapping[str, str] | None = None
-) -> Table:
+) -> DataTable:
     """Read a table that has the `required` columns, with all its others and at least one row.
 
     Several files or sheets are joined, and the columns `file` and `sheet` are added to tell them
@@ -88,7 +88,7 @@ class _Joined:
         self.skipped: list[str] = []
         self.found: dict[str, str] = {}
         self.headings: dict[str, str] = {}  # by their keys
-        self.cells, self.size, self.comments = Cells(), 0, 0
+        self.cells, self.size, self.comments = CellStore(), 0, 0
         self.lines: list[Any] = []
         self.origins: list[tuple[int, str, str]] = []
         self.parts: list[tuple[int, Frame]] = []  # the row on which each starts
@@ -153,7 +153,7 @@ class _Joined:
         require_memory(f"reading {frame}", _MEMORY_A_ROW * self.size, "read fewer rows at once")
         return True
 
-    def table(self, name: str) -> Table:
+    def table(self, name: str) -> DataTable:
         starts, frames = zip(*self.parts, strict=True)
         files = list(dict.fromkeys(frame.file for frame in frames))
         notes = []
@@ -180,7 +180,7 @@ class _Joined:
                 headings.append(heading)
                 labels[heading] = Column(distinct, codes.repeat(np.diff([*starts, self.size])))
         lines, rows = np.concatenate(self.lines), np.arange(self.size)
-        return Table(
+        return DataTable(
             name, headings, self.found, notes, self.cells, lines, self.origins, rows, True, labels
         )
 

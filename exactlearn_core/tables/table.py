@@ -41,7 +41,7 @@ class Column(NamedTuple):
         return dict(zip(self.labels, np.bincount(self.codes).tolist(), strict=True))
 
 
-class Cells:
+class CellStore:
     """All that was read. Text is kept joined, which costs little until a column is used."""
 
     def __init__(self) -> None:
@@ -69,14 +69,14 @@ def _joined(cells: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """Some or all of the rows that `read_table` found, with their columns by heading."""
 
     name: str
     headings: list[str]
     found: dict[str, str]  # the heading of each required column
     notes: list[str]  # what was joined or left out
-    _cells: Cells
+    _cells: CellStore
     _lines: Indices
     _origins: list[tuple[int, str, str]]  # for each sheet: its first row, its name and its unit
     _rows: Indices
@@ -92,7 +92,7 @@ class Table:
         """Where each row stands among all that were read."""
         return self._rows
 
-    def take(self, rows: Indices) -> "Table":
+    def take(self, rows: Indices) -> "DataTable":
         """The table of these rows, in this order."""
         return replace(
             self,
@@ -102,12 +102,12 @@ class Table:
             _numbers={heading: numbers[rows] for heading, numbers in self._numbers.items()},
         )
 
-    def with_labels(self, heading: str, column: Column) -> "Table":
+    def with_labels(self, heading: str, column: Column) -> "DataTable":
         return replace(self, _labels=self._labels | {heading: column})
 
-    def without_cells(self) -> "Table":
+    def without_cells(self) -> "DataTable":
         """A table that only knows where its rows came from, and so takes little memory."""
-        return replace(self, headings=[], _cells=Cells(), _labels={}, _numbers={})
+        return replace(self, headings=[], _cells=CellStore(), _labels={}, _numbers={})
 
     def place(self, row: int) -> str:
         """Where the user finds `row`, such as "line 12"."""

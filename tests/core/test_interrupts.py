@@ -7,7 +7,7 @@ import pytest
 
 from analysis.learning.positions.index import PositionIndex
 from exactlearn_core.interrupts import interrupt_held
-from exactlearn_core.threads import in_order
+from exactlearn_core.parallel import in_order
 
 
 @pytest.fixture(autouse=True)

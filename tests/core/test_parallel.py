@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from exactlearn_core.threads import in_order
+from exactlearn_core.parallel import in_order
 
 
 @pytest.mark.parametrize("workers", [1, 3])

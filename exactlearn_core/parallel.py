@@ -1,4 +1,4 @@
-"""Running the parts of a job in threads, and taking their results in order."""
+"""Using several cores: how many workers a job gets, and running its parts in threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,10 +7,27 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
+from exactlearn_core.errors import InputError
 from exactlearn_core.interrupts import interrupt_held
+from exactlearn_core.numbers import whole_number
 
 Part = TypeVar("Part")
 Value = TypeVar("Value")
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """Resolve `n_jobs`: as given, else as in `joblib.parallel_config`, else all cores.
+
+    Negative numbers count back from all cores, as in joblib.
+    """
+    import joblib
+
+    if n_jobs is None:
+        n_jobs = joblib.parallel.get_active_backend()[1] or -1
+    n_jobs = whole_number("n_jobs", n_jobs, -1024, 1024)
+    if n_jobs == 0:
+        raise InputError("n_jobs must not be 0: use 1 for one worker or -1 for all cores")
+    return n_jobs if n_jobs > 0 else max(int(joblib.cpu_count()) + 1 + n_jobs, 1)
 
 
 @contextmanager
