@@ -1,20 +1,21 @@
-"""Simulators and statistical checks against exact values."""
+"""Simulators, and statistical checks of learners, logs and samples against exact values."""
 
 from exactlearn_core.errors import InputError, TooLargeError
 from validate.checks.learners import check_learner
 from validate.checks.logs import check_log
-from validate.checks.playing import Learner
+from validate.checks.runner import Learner
 from validate.checks.samples import check_sample
-from validate.checks.verdict import Departure, Outcome, RuleFit, Verdict
-from validate.comparison import Comparison
+from validate.checks.verdict import Departure, Outcome, Verdict
 from validate.control.regret import Regret, check_policy
 from validate.control.results import SimulatedBandit, SimulatedDetection, SimulatedPolicy
 from validate.control.simulation import simulate_policy
 from validate.control.td import Training, train_td
 from validate.crosscheck import CrossCheck, cross_check
-from validate.estimates import Estimate
+from validate.fitting.results import RuleFit
 from validate.learning.simulation import SimulatedCurve, SimulatedLearning, simulate_learning
 from validate.reading.recordings import Recording, read_recordings
+from validate.statistics.comparison import Comparison
+from validate.statistics.estimates import Estimate
 from validate.sweeps.running import sweep
 
 __all__ = [

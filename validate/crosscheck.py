@@ -1,4 +1,7 @@
-"""Every kind of exact result, set beside its simulation."""
+"""`cross_check`: testing exactlearn itself, by setting its exact results beside simulations.
+
+The comparisons are made in `control.crosscheck` and `learning.crosscheck`.
+"""
 
 from dataclasses import dataclass
 from itertools import chain
@@ -8,7 +11,7 @@ from exactlearn_core.progress import progress
 from exactlearn_core.results import Result
 from exactlearn_core.seeds import generator_from
 from validate.checks.verdict import read_level
-from validate.comparison import Comparison
+from validate.statistics.comparison import Comparison
 
 _USUAL_COMPARISONS = 80  # for the progress bar only
 

@@ -1,4 +1,4 @@
-"""Testing a user's learner against a rule."""
+"""`check_learner`: testing a user's code against a rule, by letting it play."""
 
 from typing import Any
 
@@ -6,17 +6,17 @@ from analysis import RothErev, SignalingGame
 from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.seeds import generator_from
-from validate.checks.playing import Maker, play, schedule
-from validate.checks.plays import require_checkable, require_checkable_size
+from exactlearn_core.wording import counted
+from validate.checks.runner import LearnerFactory, play, schedule
 from validate.checks.verdict import Verdict, read_level
-from validate.checks.wording import counted
+from validate.replay.history import require_checkable, require_checkable_size
 
 
 def check_learner(
-    make_sender: Maker,
+    make_sender: LearnerFactory,
     game: SignalingGame,
     rule: RothErev,
-    make_receiver: Maker | None = None,
+    make_receiver: LearnerFactory | None = None,
     *,
     runs: int | None = None,
     rounds: int | None = None,
@@ -60,14 +60,18 @@ def check_learner(
                 f"{name} must be a class or function that makes a new learner from "
                 f"(situations, options, rng), not {maker!r}"
             )
-    batches = schedule(game, runs, rounds, long_runs, long_rounds)
+    planned_runs = schedule(game, runs, rounds, long_runs, long_rounds)
     generator = generator_from(rng)
-    plays = play(makers, game, batches, generator)
+    game_history = play(makers, game, planned_runs, generator)
 
-    from validate.checks.exact_law import against_exact_law
-    from validate.checks.judgement import judge
+    from validate.checks.evidence.exact_law import against_exact_law
+    from validate.checks.histories import check_history
 
-    played = (f"{counted(n, 'run')} of {counted(length, 'round')}" for n, length in batches if n)
+    played = (
+        f"{counted(n, 'run')} of {counted(length, 'round')}" for n, length in planned_runs if n
+    )
     sizes = f"{counted(game.states, 'state')}, {counted(game.signals, 'signal')}"
     data = f"{' and '.join(played)}; {sizes}"
-    return judge(plays, rule, level, data, against_exact_law(plays, game, rule))
+    return check_history(
+        game_history, rule, level, data, against_exact_law(game_history, game, rule)
+    )

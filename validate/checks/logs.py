@@ -1,4 +1,4 @@
-"""Testing a log of signaling games against a rule."""
+"""`check_log`: testing a log of signaling games against a rule."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,11 +8,11 @@ from analysis import RothErev, SignalingGame
 from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
-from validate.checks.plays import MOST_CELLS, Plays, require_checkable
 from validate.checks.verdict import Verdict, read_level
 from validate.reading.game_log import read_game_log
 from validate.reading.labels import Expected
 from validate.reading.log import Columns
+from validate.replay.history import MOST_WEIGHTS, GameHistory, require_checkable
 
 
 def check_log(
@@ -56,8 +56,8 @@ def check_log(
     """
     require_checkable(rule)
     level = read_level(level)
-    states = None if states is None else whole_number("states", states, 2, MOST_CELLS)
-    signals = None if signals is None else whole_number("signals", signals, 1, MOST_CELLS)
+    states = None if states is None else whole_number("states", states, 2, MOST_WEIGHTS)
+    signals = None if signals is None else whole_number("signals", signals, 1, MOST_WEIGHTS)
     if game is not None:
         require_game_and_rule(game, rule)
         if states not in (None, game.states) or signals not in (None, game.signals):
@@ -75,11 +75,13 @@ def check_log(
         skip_missing=skip_missing,
     )
     labels = read.state_labels, read.signal_labels
-    plays = Plays(read.rounds, read.states, read.signals, read.actions, *labels, read.place)
+    game_history = GameHistory(
+        read.rounds, read.states, read.signals, read.actions, *labels, read.place
+    )
 
-    from validate.checks.judgement import judge
+    from validate.checks.histories import check_history
 
-    verdict = judge(plays, rule, level, read.description)
+    verdict = check_history(game_history, rule, level, read.description)
     if verdict.fit and (rule.state_names or rule.signal_names):
         # The fitted starting weights stand in the same order as the rule's, and need its labels.
         named = replace(

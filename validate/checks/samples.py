@@ -1,4 +1,9 @@
-"""A test of a bounded sample's mean, by betting against the claimed value."""
+"""`check_sample`: testing whether results that lie between known bounds have a given mean.
+
+The test is a bet. A gambler stakes part of their wealth on each result, at odds that are fair if
+the claimed mean is right. The final wealth is then an e-value: it reaches 1/x with a chance of at
+most x, whatever the results' distribution. docs/theory/checks.md gives the formula.
+"""
 
 import math
 from collections.abc import Iterator, ValuesView
@@ -9,10 +14,10 @@ from numpy.typing import NDArray
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import rational
+from exactlearn_core.wording import counted, with_interval
 from validate.checks.verdict import Departure, Outcome, Verdict, outcome_of, read_level
-from validate.checks.wording import counted, with_interval
 
-_ROUNDING = 1e-12  # as a share of the range: the user's arithmetic is not a fault
+_ROUNDING = 1e-12  # an error of this share of the range is put down to the user's arithmetic
 _MOST_POINTS = 2048
 
 
@@ -98,12 +103,12 @@ def _means_to_rule_out(
 
 
 class _Bets:
-    """Bets that values from 0 to 1 have more than a given mean."""
+    """Bets that values from 0 to 1 have more than a given mean, with stakes of many sizes."""
 
     def __init__(self, points: NDArray[np.float64], counts: NDArray[np.float64]) -> None:
         self.points, self.counts = points, counts
         # The best stake is about one over the root of the sample's size, or for a rare event, a
-        # few over the size itself.
+        # few over the size itself. So the stakes halve from nearly 1 down to that.
         self.stakes = 0.99 * 0.5 ** np.arange(max(round(counts.sum()).bit_length() - 1, 4))
 
     def evidence(self, mean: float) -> float:
@@ -127,7 +132,11 @@ class _Bets:
 
 
 def _condensed(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Points and their counts. Splitting a value between two points can only lower the wealth."""
+    """The sample as a few distinct points with their counts, so that a bet is quick to evaluate.
+
+    In a large sample, each value is split between the two nearest points of a grid. That keeps the
+    mean and, since the logarithm is concave, can only lower the wealth. So the test stays valid.
+    """
     least, spread = values.min(), np.ptp(values)
     if len(values) <= _MOST_POINTS or spread == 0:
         points, repeats = np.unique(values, return_counts=True)

@@ -1,9 +1,16 @@
-"""The likelihood of recorded choices under any discount and initial weight, with derivatives.
+"""How likely a player's recorded choices are under any discount and initial weight.
 
-A weight is a sum of terms: each payoff times discount ** (its age), and the initial weight times
-discount ** (uses of the row). In the logarithms of the discount and the initial weight, the
-derivatives of its logarithm are therefore the moments of its terms' ages. A weight is brought up
-to date only when it is paid, so nothing underflows, and a choice costs the same in any game.
+The fit maximises this function, so it comes with its first and second derivatives. They are taken
+by the logarithms of the two parameters, in which they have a simple form.
+
+The *age* of a payoff is the number of times that its row has been used since. A weight is a sum of
+terms, one for each payoff and one for the initial weight, and each term is multiplied by discount
+** age. Give each term a probability in proportion to its size. Then, by the log of the discount,
+the first derivative of log(weight) is the mean age and the second is the variance of the age. By
+the log of the initial weight, the first derivative is the initial term's share.
+
+Discounting multiplies a whole row alike, so we need not do it in every round. A weight is brought
+up to date only when it is paid. Thus nothing underflows, and a round costs the same in any game.
 """
 
 import math
@@ -16,19 +23,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactlearn_core.compiled import inlined, kernel
-from validate.checks.plays import Moves
-from validate.checks.replay import NEGLIGIBLE_WEIGHT, WIDEST_MARGIN
+from validate.replay.history import PlayerHistory
+from validate.replay.roth_erev import NEGLIGIBLE_WEIGHT, WIDEST_MARGIN
 
 Floats = NDArray[np.float64]
 
-LEAST_DISCOUNT = 0.004  # of those above 0 that a fit tries
+LEAST_DISCOUNT = 0.004  # the smallest positive discount that a fit tries
 
-_MOST_MISSES = 100
-_ROUNDS_AT_ONCE = 2**21
-_TABULATED_AGES = 256
+_MOST_MISSES = 100  # in a row; choices after more are left out at any discount
+_ROUNDS_AT_ONCE = 2**21  # Ctrl-C is seen only between calls of a kernel
+_TABULATED_AGES = 256  # looking up a power of the discount is quicker than computing it
 _AGES = np.arange(_TABULATED_AGES, dtype=np.float64)
-_LEAST_LOGARITHM = -300.0  # of a power of the discount: denormal numbers are slow
-# A weight as it was when last paid. Time is the number of uses of its row.
+_LEAST_LOGARITHM = -300.0  # a floor on powers of the discount, since denormal floats are slow
+# One weight as it was when last paid. `paid_at` is how often its row had been used by then, and
+# `run` identifies the run that it belongs to. Only a row's total keeps count of the `uses`.
 _ENTRY = np.dtype(
     [(name, np.int64) for name in ("run", "uses", "paid_at")]
     + [(name, np.float64) for name in ("first_weight", "weight", "initial_share")]
@@ -38,7 +46,7 @@ _ENTRY = np.dtype(
 _ENTRY = np.dtype((np.record, _ENTRY))  # so that its fields are attributes in plain Python too
 
 
-class Slope(NamedTuple):
+class Derivatives(NamedTuple):
     """A log-likelihood with its first and second derivatives."""
 
     value: float
@@ -48,19 +56,23 @@ class Slope(NamedTuple):
 
 @dataclass(frozen=True)
 class Likelihood:
-    """Of one player's `counted` choices. A point is (log discount, log factor on `moves.start`)."""
+    """The log-likelihood of those of one player's choices that are marked as `counted`.
 
-    moves: Moves
+    It is a function of a *point*: (log of the discount, log of a factor on the starting weights).
+    """
+
+    history: PlayerHistory
     counted: NDArray[np.bool_]
 
     def at(self, point: Sequence[float] | Floats) -> float:
         return float(self.sums(point, derivatives=False)[0])
 
-    def without_memory(self) -> float:
-        """At discount 0, which is not the limit of small discounts: a miss erases the row."""
-        return _at_discount_zero(self.moves, self.counted)
+    def at_discount_zero(self) -> float:
+        """The value at discount 0, which is not the limit of small ones: a miss erases the row."""
+        return _at_discount_zero(self.history, self.counted)
 
     def sums(self, point: Sequence[float] | Floats, derivatives: bool) -> Floats:
+        """The value and its five derivatives, in the order of `_sums`."""
         log_discount, scale = float(point[0]), math.exp(point[1])
         entries = np.zeros(self._first_weights.shape, _ENTRY)
         entries["first_weight"] = scale * self._first_weights
@@ -69,44 +81,46 @@ class Likelihood:
         for first in range(0, count, _ROUNDS_AT_ONCE):
             span = first, min(first + _ROUNDS_AT_ONCE, count)
             sums += _sums(
-                self.moves, self.counted, span, log_discount, derivatives, powers, entries
+                self.history, self.counted, span, log_discount, derivatives, powers, entries
             )
         return sums
 
     def without_shrunken_rows(self, discount: float) -> "Likelihood":
         """Leave out the choices after so many misses that correct programs would disagree."""
-        least_total = self.moves.start.shape[1] * NEGLIGIBLE_WEIGHT / WIDEST_MARGIN
+        least_total = self.history.start.shape[1] * NEGLIGIBLE_WEIGHT / WIDEST_MARGIN
         misses = math.log(least_total, discount) if 0 < discount < 1 else math.inf
-        safe = _after_few_misses(self.moves, int(min(max(misses, 1), _MOST_MISSES)))
-        return Likelihood(self.moves, self.counted & safe)
+        safe = _after_few_misses(self.history, int(min(max(misses, 1), _MOST_MISSES)))
+        return Likelihood(self.history, self.counted & safe)
 
     @cached_property
     def _first_weights(self) -> Floats:
-        """The row's total is kept as one more weight, which every success pays."""
-        return np.column_stack([self.moves.start, self.moves.start.sum(axis=1)])
+        """The starting weights, with each row's total as one more, which every success pays."""
+        return np.column_stack([self.history.start, self.history.start.sum(axis=1)])
 
 
-def slope(likelihoods: Sequence[Likelihood], point: Floats) -> Slope:
-    """Of several players together."""
+def derivatives_at(likelihoods: Sequence[Likelihood], point: Floats) -> Derivatives:
+    """The log-likelihood of several players' choices together, with its derivatives."""
     sums = np.sum([each.sums(point, derivatives=True) for each in likelihoods], axis=0)
-    return Slope(float(sums[0]), sums[1:3], sums[[3, 4, 4, 5]].reshape(2, 2))
+    return Derivatives(float(sums[0]), sums[1:3], sums[[3, 4, 4, 5]].reshape(2, 2))
 
 
 @kernel
-def _after_few_misses(moves: Moves, most: int) -> NDArray[np.bool_]:
+def _after_few_misses(history: PlayerHistory, most: int) -> NDArray[np.bool_]:
     """For each choice, whether its situation has missed at most `most` times in a row."""
-    start, rounds, situations, _, payoffs, _, _ = moves
+    start, rounds, situations, _, payoffs, _, _ = history
     last_use, misses = np.full(len(start), -1), np.zeros(len(start), np.int64)
     few = np.empty(len(rounds), np.bool_)
     for t in range(len(rounds)):
         row = np.uint32(situations[t])
-        streak = misses[row] * (last_use[row] >= t - rounds[t])
-        few[t], last_use[row], misses[row] = streak <= most, t, (streak + 1) * (not payoffs[t])
+        # Multiplying by a condition avoids a branch that the processor could not predict.
+        streak = misses[row] * (last_use[row] >= t - rounds[t])  # 0 in a new run
+        few[t], last_use[row] = streak <= most, t
+        misses[row] = (streak + 1) * (not payoffs[t])
     return few
 
 
 @inlined
-def _renew(entry: Any, run: int) -> None:
+def _reset_if_new_run(entry: Any, run: int) -> None:
     if entry.run != run:
         entry.run, entry.weight, entry.initial_share = run, entry.first_weight, 1.0
         entry.paid_at = entry.mean_age = entry.age_variance = entry.uses = 0
@@ -114,25 +128,28 @@ def _renew(entry: Any, run: int) -> None:
 
 @inlined
 def _pay(entry: Any, now: int, left: float, derivatives: bool) -> None:
-    """Add 1 to what is `left` of the entry's weight."""
+    """Add a payoff of 1, whose age is 0, to what discounting has `left` of the weight."""
     if derivatives:
+        # `new` and `old` are the shares of the payoff and of the earlier terms in the new weight.
         new = 1 / (left + 1)
         old, mean = left * new, entry.mean_age + (now - entry.paid_at)
         entry.mean_age = old * mean
         entry.age_variance = old * (entry.age_variance + new * mean * mean)
+        # A vanishing share is set to 0 before it can become a denormal float.
         entry.initial_share = old * entry.initial_share if entry.initial_share > 1e-60 else 0.0
     entry.weight, entry.paid_at = left + 1, now
 
 
 @inlined
 def _curvatures(entry: Any) -> tuple[float, float, float]:
+    """The second derivatives of log(weight), in the order dd, dw, ww of `_sums`."""
     share = entry.initial_share
     return entry.age_variance, share * (entry.paid_at - entry.mean_age), share * (1 - share)
 
 
 @kernel
 def _sums(
-    moves: Moves,
+    history: PlayerHistory,
     counted: NDArray[np.bool_],
     span: tuple[int, int],
     log_discount: float,
@@ -140,20 +157,25 @@ def _sums(
     powers: Floats,
     entries: NDArray[Any],
 ) -> tuple[float, float, float, float, float, float]:
-    """The value, and its derivatives by d (log discount) and w (log initial weight)."""
-    _, rounds, situations, choices, payoffs, _, _ = moves
+    """The log-likelihood of a `span` of entries, and its derivatives d, w, dd, dw and ww.
+
+    The letter d is a derivative by the log of the discount, and w by that of the initial weight.
+    """
+    _, rounds, situations, choices, payoffs, _, _ = history
     options = entries.shape[1] - 1
     value = d = w = dd = dw = ww = 0.0
     product, ages = 1.0, 0
     for t in range(span[0], span[1]):
-        i = np.uint64(t)  # Numba checks a signed index for wrapping around
+        i = np.uint64(t)  # an unsigned index saves Numba's test for a negative one
         row, run = np.uint32(situations[i]), t - rounds[i] + 1
         chosen, total = entries[row, np.uint32(choices[i])], entries[row, np.uint32(options)]
-        _renew(chosen, run)
-        _renew(total, run)
+        _reset_if_new_run(chosen, run)
+        _reset_if_new_run(total, run)
         total.uses += 1
 
         if counted[i] and chosen.weight > 0:
+            # The choice's probability is this ratio times discount ** (the difference in age).
+            # Logarithms are slow, so we multiply ratios until the product nears a float's limits.
             product *= chosen.weight / total.weight
             ages += total.paid_at - chosen.paid_at
             if not 1e-50 < product < 1e50:
@@ -165,7 +187,7 @@ def _sums(
                 dd += top[0] - bottom[0]
                 dw += top[1] - bottom[1]
                 ww += top[2] - bottom[2]
-        elif counted[i] and total.weight == 0:
+        elif counted[i] and total.weight == 0:  # a row of zeros chooses uniformly
             value -= math.log(options)
 
         if payoffs[i]:
@@ -182,8 +204,9 @@ def _sums(
 
 
 @kernel
-def _at_discount_zero(moves: Moves, counted: NDArray[np.bool_]) -> float:
-    start, rounds, situations, choices, payoffs, _, _ = moves
+def _at_discount_zero(history: PlayerHistory, counted: NDArray[np.bool_]) -> float:
+    """The log-likelihood of Win-Stay/Lose-Randomize: repeat a success, or else choose uniformly."""
+    start, rounds, situations, choices, payoffs, _, _ = history
     situation_count, options = start.shape
     visited, totals = np.full(situation_count, -1), np.zeros(situation_count)
     for row in range(situation_count):
@@ -195,7 +218,7 @@ def _at_discount_zero(moves: Moves, counted: NDArray[np.bool_]) -> float:
         last, visited[row] = visited[row], t
         if not counted[t]:
             continue
-        if last < t - rounds[t]:
+        if last < t - rounds[t]:  # the row's first use in this run
             value += math.log(start[row, choice] / totals[row]) if totals[row] else uniform
         elif not payoffs[last]:
             value += uniform

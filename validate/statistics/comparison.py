@@ -1,13 +1,13 @@
-"""An exact value beside its simulation."""
+"""Testing whether a simulated estimate agrees with an exact value."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
 from exactlearn_core.results import Result
-from validate.estimates import Estimate
+from validate.statistics.estimates import Estimate
 
-_ROUNDING = 1e-12  # of the values' range; both sides are floats
+_ROUNDING = 1e-12  # both sides are floats, so they may differ by this share of the range
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +61,7 @@ class Comparison(Result):
             return cls(name, float(exact), simulated, 1.0)
         if not (width and math.isfinite(gap)):
             return cls(name, float(exact), simulated, 0.0)
-        # With x^2 = ln(4 / p), the bound on the gap is linear * x + square * x^2.
+        # With x^2 = ln(4 / p), the bound on the gap is linear * x + square * x^2. We solve for x.
         linear, square = math.sqrt(2) * simulated.stderr, 7 * width / (3 * (count - 1))
         x = 2 * gap / (linear + math.sqrt(linear * linear + 4 * square * gap))
         return cls(name, float(exact), simulated, min(4 * math.exp(-x * x), 1.0))

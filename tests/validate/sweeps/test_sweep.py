@@ -15,7 +15,7 @@ import pytest
 import sympy
 
 from analysis import RothErev, SignalingGame
-from exactlearn_core.workers import count_workers
+from exactlearn_core.parallel import count_workers
 from validate import InputError, TooLargeError, simulate_learning, sweep
 from validate.sweeps import cache, running, tasks
 

@@ -14,9 +14,10 @@ import numpy as np
 CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
 
-# How far the imagined run strays, as a multiple of the sample's own large deviations.
+# A *stray* is a run that ends far from the others. The imagined one lies this many times as far
+# out as the sample's own large deviations: the first for a mean, and the second for a variance.
 _STRAY, _STRAY_OF_A_SQUARE = 1.5, 3.0
-_ROUNDING = 1e-13  # of the range
+_ROUNDING = 1e-13  # runs agree if they differ by less than this share of the range
 
 
 class Summary(NamedTuple):
@@ -78,7 +79,7 @@ class Moments(NamedTuple):
         unbiased = count / max(count - 1, 1)
         variance = unbiased * squares / count
         spread = unbiased**2 * np.maximum(fourths - squares**2 / count, 0)
-        # A far run counts with its square here, so it can hide behind a larger sample.
+        # A stray counts with its square here, so even a larger sample may lack one that matters.
         hides = _hides_strays(count, mean, squares, bounds, settles_at)
         for value in settles_at:
             hides = hides | (abs(mean - value) < width / 50) & (squares < width**2 / 2)
@@ -88,7 +89,7 @@ class Moments(NamedTuple):
             cubes = np.fmax(2 * spread**2 / (count * variance), 0)  # as in a gamma law
             limits = 0, np.maximum(width**2 / 4, variance)
             found = _summary(count, variance, spread, cubes, (variance, stray), limits)
-        # One stray run in the sample may be all of its variance.
+        # If one stray makes up most of the sample's variance, the true variance may be near 0.
         return found._replace(low=np.where(hides & (squares**2 < 2 * fourths), 0, found.low))
 
     def _central(self, bounds: tuple[Any, Any]) -> tuple[Any, Any, Any, Any]:

@@ -14,54 +14,56 @@ from scipy.stats import chi2
 from analysis import RothErev
 from tests.validate.plain_learners import logged, plain
 from validate import Outcome, check_log
-from validate.checks.counts import log_evidence
-from validate.checks.evidence import weigh
-from validate.checks.likelihood import Likelihood, slope
-from validate.checks.plays import Plays
-from validate.checks.replay import Model, replay
+from validate.checks.evidence.combined import gather_evidence
+from validate.checks.evidence.e_values import log_evidence
+from validate.fitting.likelihood import Likelihood, derivatives_at
 from validate.reading.runs import rounds_of
+from validate.replay.history import GameHistory
+from validate.replay.roth_erev import RuleVariant, replay
 
 ROUNDS = st.tuples(st.integers(0, 1), st.integers(0, 2), st.integers(0, 1))
 RUNS = st.lists(st.lists(ROUNDS, min_size=1, max_size=25), min_size=1, max_size=3)
 
 
-def plays_of(runs, signals=3):
+def history_of(runs, signals=3):
     rounds = rounds_of(np.array([len(run) for run in runs]))
     columns = np.concatenate(runs).T.astype(np.int32, order="C")
-    return Plays(rounds, *columns, range(2), range(signals), str)
+    return GameHistory(rounds, *columns, range(2), range(signals), str)
 
 
-def chances_by_definition(moves, rule):
-    for t, (row, choice) in enumerate(zip(moves.situations, moves.choices, strict=True)):
-        if moves.rounds[t] == 0:
-            weights = [[rule.initial_weight] * moves.start.shape[1] for _ in moves.start]
+def chances_by_definition(history, rule):
+    for t, (row, choice) in enumerate(zip(history.situations, history.choices, strict=True)):
+        if history.rounds[t] == 0:
+            weights = [[rule.initial_weight] * history.start.shape[1] for _ in history.start]
         total = sum(weights[row])
         yield weights[row][choice] / total if total else Fraction(1, len(weights[row]))
-        weights[row] = rule.update(weights[row], int(choice), int(moves.payoffs[t]))
+        weights[row] = rule.update(weights[row], int(choice), int(history.payoffs[t]))
 
 
 @settings(max_examples=50)
 @given(RUNS, st.sampled_from([0, 0.01, 0.5, 0.9, 1]), st.sampled_from([0, 0.1, 1, 30]))
 def test_replay_and_likelihood_follow_the_rule(runs, discount, weight):
     rule = RothErev(discount, initial_weight=weight)
-    for player in plays_of(runs).players(rule):
-        expected = np.array(list(chances_by_definition(player.moves, rule)), float)
-        (stretch,) = replay(player.moves, Model(float(discount), 1e-300))
+    for player in history_of(runs).players(rule):
+        expected = np.array(list(chances_by_definition(player.history, rule)), float)
+        (stretch,) = replay(player.history, RuleVariant(float(discount), 1e-300))
         np.testing.assert_allclose(stretch.chances, expected, rtol=1e-12)
-        likelihood = Likelihood(player.moves, expected > 0)
-        value = likelihood.at((math.log(discount), 0)) if discount else likelihood.without_memory()
+        likelihood = Likelihood(player.history, expected > 0)
+        value = (
+            likelihood.at((math.log(discount), 0)) if discount else likelihood.at_discount_zero()
+        )
         assert value == pytest.approx(np.log(expected[expected > 0]).sum())
 
 
 @settings(max_examples=25)
 @given(RUNS, st.floats(-3, -0.01), st.floats(-3, 3))
 def test_derivatives_match_differences(runs, first, second):
-    players = plays_of(runs).players(RothErev())
-    both = [Likelihood(p.moves, np.ones(len(p.moves.rounds), bool)) for p in players]
+    players = history_of(runs).players(RothErev())
+    both = [Likelihood(p.history, np.ones(len(p.history.rounds), bool)) for p in players]
     point = np.array([first, second])
-    here = slope(both, point)
+    here = derivatives_at(both, point)
     for axis, step in enumerate(1e-5 * np.eye(2)):
-        up, down = slope(both, point + step), slope(both, point - step)
+        up, down = derivatives_at(both, point + step), derivatives_at(both, point - step)
         assert (up.value - down.value) / 2e-5 == pytest.approx(here.gradient[axis], abs=1e-4)
         assert (up.gradient - down.gradient) / 2e-5 == pytest.approx(here.hessian[axis], abs=1e-4)
 
@@ -138,12 +140,14 @@ def test_every_test_is_an_e_value_over_all_possible_logs(discount):
     rule, means, total = RothErev(discount), 0, 0
     for choices in itertools.product([0, 1], repeat=8):
         rounds = list(zip((0, 1, 0, 0), choices[:4], choices[4:], strict=True))
-        plays = plays_of([rounds[:1], rounds[1:]], signals=2)
-        players = plays.players(rule)
-        chance = math.prod(c for p in players for c in chances_by_definition(p.moves, rule))
+        game_history = history_of([rounds[:1], rounds[1:]], signals=2)
+        players = game_history.players(rule)
+        chance = math.prod(c for p in players for c in chances_by_definition(p.history, rule))
         if chance:
             total += chance
-            means += float(chance) * np.exp([f.evidence for f in weigh(plays, rule).findings])
+            means += float(chance) * np.exp(
+                [f.evidence for f in gather_evidence(game_history, rule).e_values]
+            )
     assert total == 1
     assert np.max(means) <= 1 + 1e-9
 

@@ -1,7 +1,7 @@
-"""Whether another kind of learning accounts for some choices as well as a given fault does.
+"""Asking whether another kind of learning explains some choices as well as a known fault does.
 
-A slow learner of almost any kind looks like a Roth-Erev learner with other numbers, and no count
-of patterns need notice. The likelihood ratio of the two is the most powerful test between them.
+A slow learner of almost any kind looks like a Roth-Erev learner with other parameters, and the
+counts of patterns may not notice. So we compare likelihoods, which is the most powerful test.
 """
 
 import math
@@ -14,19 +14,21 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from exactlearn_core.compiled import kernel
-from validate.checks.likelihood import Floats, Likelihood
-from validate.checks.plays import Moves
+from validate.fitting.likelihood import Floats, Likelihood
+from validate.replay.history import PlayerHistory
 
-LEAST_CHANCE = 1e-9  # so that a few impossible choices do not outweigh all the others
+# It is added to every chance, so that a few impossible choices do not outweigh all the others.
+LEAST_CHANCE = 1e-9
 
 _FIRST_ROUNDS = 2000
-_FAR_BEHIND = 30.0  # in log-likelihood: a rule that trails by this much needs no more rounds
+_FAR_BEHIND = 30.0  # a gap in log-likelihood that more rounds would not close
 _FITTED_NUMBERS = 2.0  # the log-likelihood that fitting two numbers may gain by chance
-# Slow enough learning can never be told from none, so "never learning" faces only faster rules.
+# Very slow learning cannot be told from none. So "never learning" is compared only with rules
+# whose rate is at least this many times their least.
 _FASTER = 5
 
 
-class Explained(NamedTuple):
+class ChoicesUnderFault(NamedTuple):
     """One player's choices, with the chance of each under the fault."""
 
     likelihood: Likelihood
@@ -40,20 +42,20 @@ class _Kind(IntEnum):
     REINFORCE = auto()
 
 
-class _Rule(NamedTuple):
+class _OtherRule(NamedTuple):
     name: str
     kind: _Kind
     limits: list[tuple[float, float]]  # of its rate, and of its temperature if it has one
 
 
 _RULES = (
-    _Rule("Bush-Mosteller learning", _Kind.BUSH_MOSTELLER, [(0.01, 1)]),
-    _Rule("Q-learning", _Kind.Q_LEARNING, [(0.01, 1), (0.002, 2)]),
-    _Rule("REINFORCE", _Kind.REINFORCE, [(0.02, 20)]),
+    _OtherRule("Bush-Mosteller learning", _Kind.BUSH_MOSTELLER, [(0.01, 1)]),
+    _OtherRule("Q-learning", _Kind.Q_LEARNING, [(0.01, 1), (0.002, 2)]),
+    _OtherRule("REINFORCE", _Kind.REINFORCE, [(0.02, 20)]),
 )
 
 
-def rule_not_ruled_out(players: Sequence[Explained], level: float) -> str | None:
+def rule_not_ruled_out(players: Sequence[ChoicesUnderFault], level: float) -> str | None:
     """Words for the likeliest other rule, unless the data reject them all at `level`."""
     lead, name = min((sum(_lead(rule, each) for each in players), rule.name) for rule in _RULES)
     if lead > _FITTED_NUMBERS - math.log(level):
@@ -62,16 +64,19 @@ def rule_not_ruled_out(players: Sequence[Explained], level: float) -> str | None
     return f"{name} fits {'better' if better else 'too'}"
 
 
-def _lead(rule: _Rule, player: Explained) -> float:
-    """The log-likelihood of the fault, less that of `rule` at its best."""
+def _lead(rule: _OtherRule, player: ChoicesUnderFault) -> float:
+    """The log-likelihood of the fault, less that of `rule` at its best parameters.
+
+    It starts with the first rounds, and takes more only while the two are close.
+    """
     likelihood, chances, learns = player
     bounds = np.log(rule.limits)
     bounds[0, 0] += 0 if learns else math.log(_FASTER)
     point, rounds = bounds.mean(axis=1), _FIRST_ROUNDS
     while True:
-        moves, counted = likelihood.moves.first(rounds), likelihood.counted[:rounds]
+        history, counted = likelihood.history.first(rounds), likelihood.counted[:rounds]
         best = minimize(
-            _loss, point, (moves, counted, rule.kind), bounds=bounds, options={"ftol": 1e-6}
+            _loss, point, (history, counted, rule.kind), bounds=bounds, options={"ftol": 1e-6}
         )
         lead = float(np.log(chances[:rounds][counted] + LEAST_CHANCE).sum() + best.fun)
         if abs(lead) > _FAR_BEHIND or rounds >= len(chances):
@@ -79,17 +84,20 @@ def _lead(rule: _Rule, player: Explained) -> float:
         point, rounds = best.x, 4 * rounds
 
 
-def _loss(point: Floats, moves: Moves, counted: NDArray[np.bool_], kind: _Kind) -> float:
+def _loss(point: Floats, history: PlayerHistory, counted: NDArray[np.bool_], kind: _Kind) -> float:
     rate, temperature = math.exp(point[0]), math.exp(point[1]) if len(point) > 1 else 1.0
-    return -_log_likelihood(moves, counted, kind.value, rate, temperature)
+    return -_log_likelihood(history, counted, kind.value, rate, temperature)
 
 
 @kernel
 def _log_likelihood(
-    moves: Moves, counted: NDArray[np.bool_], kind: int, rate: float, temperature: float
+    history: PlayerHistory, counted: NDArray[np.bool_], kind: int, rate: float, temperature: float
 ) -> float:
-    """A row holds probabilities for Bush-Mosteller, and for the others the inputs of a softmax."""
-    start, rounds, situations, choices, payoffs, _, _ = moves
+    """The log-likelihood of the `counted` choices under one of the other rules.
+
+    A row holds probabilities for Bush-Mosteller, and for the others the inputs of a softmax.
+    """
+    start, rounds, situations, choices, payoffs, _, _ = history
     options = start.shape[1]
     rows, last_use = np.empty_like(start), np.full(len(start), -1)
     odds, value = np.empty(options), 0.0

@@ -16,8 +16,8 @@ from tests.validate.plain_learners import (
     plain,
 )
 from validate import Outcome, check_learner, check_log
-from validate.checks import other_rules
-from validate.checks.playing import play
+from validate.checks.diagnosis import other_rules
+from validate.checks.runner import play
 
 RULE = RothErev(0.9)
 
@@ -69,9 +69,11 @@ def test_the_other_rules_likelihoods_match_the_plain_learners(learner, rule):
             chances.append(odds[choice] / sum(odds))
             return choice
 
-    plays = play(
+    game_history = play(
         (Watched, Watched), SignalingGame(3, signals=4), [(3, 40)], np.random.default_rng(1)
     )
     point, counted = np.log([0.3, temperature]), np.ones(120, bool)
-    loss = sum(other_rules._loss(point, p.moves, counted, rule.kind) for p in plays.players(RULE))
+    loss = sum(
+        other_rules._loss(point, p.history, counted, rule.kind) for p in game_history.players(RULE)
+    )
     assert -loss == pytest.approx(sum(map(math.log, chances)))

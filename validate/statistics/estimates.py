@@ -1,4 +1,4 @@
-"""Simulated quantities with their uncertainty."""
+"""`Estimate`, the form in which every simulator gives a number: with its uncertainty."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import Result
-from validate.moments import TAIL, Moments
+from validate.statistics.moments import TAIL, Moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

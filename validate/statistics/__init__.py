@@ -1,0 +1,1 @@
+"""Estimates from simulated runs, and their comparison with exact values."""
