@@ -4,10 +4,12 @@ from typing import Annotated
 
 from typer import Option
 
+from exactlearn.commands.evaluate import compare_policies
+from exactlearn.commands.solve import solve_all
 from exactlearn.options.common import Csv, Exact, Horizons, Jobs, Json, Plot, Save
 from exactlearn.options.model import split_pair
 from exactlearn.options.policy import Policies, Rates
-from exactlearn.output import Format, print_records
+from exactlearn.output.text import Format, print_records
 from exactlearn_core.errors import InputError
 
 Prior = Annotated[str, Option(metavar="ALPHA,BETA", help="Beta prior of the arm's rate.")]
@@ -31,8 +33,6 @@ def bandit(
     With --rates or --policy, it gives the mean and variance of the successes instead.
     """
     import dp
-    from exactlearn.comparing import compare
-    from exactlearn.solving import solve_all
 
     form, horizons = Format.chosen(as_json, as_csv), horizon or [60]
     model = dp.Bandit(split_pair(prior_a), split_pair(prior_b))
@@ -41,4 +41,4 @@ def bandit(
     elif exact or save:
         raise InputError("--exact and --save do not go with --rates or --policy")
     else:
-        compare(model, policy or ["optimal"], horizons, rates, form, plot, jobs)
+        compare_policies(model, policy or ["optimal"], horizons, rates, form, plot, jobs)

@@ -19,7 +19,7 @@ from exactlearn.options.rule import (
     Sender,
     chosen_rule,
 )
-from exactlearn.output import Format, print_json, print_rows
+from exactlearn.output.text import Format, print_json, print_rows
 
 _FIELDS = ("test", "player", "description", "p_value")
 

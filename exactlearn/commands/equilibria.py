@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exactlearn.drawing import panels
 from exactlearn.options.common import Csv, Json, Plot, flag, refuse_together, writable
 from exactlearn.options.game import Prior, Signals, States, chosen_game
-from exactlearn.output import Format, print_json, print_rows
+from exactlearn.output.pictures import panels
+from exactlearn.output.text import Format, print_json, print_rows
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.progress import progress
 
@@ -116,7 +116,7 @@ def _print_families(game: "SignalingGame", form: Format, families: dict[int, "Fa
     header = ["family", "success_rate", "kind", "stability", "copies", "meanings"]
     rows = (
         [i, f.success_rate, f.kind, f.stability, f.copies, f.meanings, *_condition(game, f)]
-        for i, f in _counted(families)
+        for i, f in _with_progress(families)
     )
     print_rows(form, header + ["condition"] * game.is_symbolic, rows)
 
@@ -129,7 +129,7 @@ def _condition(game: "SignalingGame", result: "Family | PureEquilibrium") -> lis
     return [condition_text(result.condition)]
 
 
-def _counted(families: dict[int, "Family"]) -> Iterable[tuple[int, "Family"]]:
+def _with_progress(families: dict[int, "Family"]) -> Iterable[tuple[int, "Family"]]:
     with progress("Writing families", len(families)) as advance:
         for done, item in enumerate(families.items()):
             advance(done)
@@ -145,11 +145,11 @@ def _write_out(game: "SignalingGame", families: dict[int, "Family"], style: str)
             f"{_MOST_WRITTEN_OUT:,}; use --csv, --stable or --family"
         )
     if style == "json":
-        print_json({"game": game, "families": [f.to_dict() for _, f in _counted(families)]})
+        print_json({"game": game, "families": [f.to_dict() for _, f in _with_progress(families)]})
     elif style == "latex":
         print(Families(families.values()).to_latex())
     else:
-        print("\n\n".join(f"family {i}: {f.to_text()}" for i, f in _counted(families)))
+        print("\n\n".join(f"family {i}: {f.to_text()}" for i, f in _with_progress(families)))
 
 
 def _listed_pure(game: "SignalingGame", stable: bool) -> list["PureEquilibrium"]:

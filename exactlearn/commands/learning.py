@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exactlearn.drawing import draw
 from exactlearn.options.common import Csv, Jobs, Json, Plot
 from exactlearn.options.game import Prior, Signals, States, chosen_game
 from exactlearn.options.rule import (
@@ -20,7 +19,8 @@ from exactlearn.options.rule import (
     Sender,
     chosen_rule,
 )
-from exactlearn.output import Format, landmarks, print_json, print_rows
+from exactlearn.output.pictures import draw
+from exactlearn.output.text import Format, landmarks, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exactlearn.drawing import draw, picture
 from exactlearn.options.common import Csv, Json, Plot, flag, parse_count, refuse_together
 from exactlearn.options.game import Prior, Signals, States, chosen_game
 from exactlearn.options.rule import (
@@ -18,13 +17,14 @@ from exactlearn.options.rule import (
     Sender,
     chosen_rule,
 )
-from exactlearn.output import (
+from exactlearn.output.pictures import draw, picture
+from exactlearn.output.text import (
     Format,
+    format_estimate,
     landmarks,
     print_json,
     print_records,
     print_rows,
-    with_interval,
 )
 from exactlearn_core.errors import InputError
 
@@ -129,7 +129,7 @@ def _require_one_job(jobs: list[str], form: Format, latex: bool, plot: Path | No
 
 
 def _simulate_beside(path: "MeanFieldPath", runs: int, seed: int) -> "SimulatedLearning | None":
-    """Real learners, at the path's first rounds."""
+    """Simulate learners for the path's first rounds, to show what the noise changes."""
     from validate import simulate_learning
     from validate.learning.simulation import check_job
 
@@ -165,7 +165,9 @@ def _print_path(path: "MeanFieldPath", learners: "SimulatedLearning | None", for
         curve = learners.curve
         for row, i in zip(rows, landmarks(rounds), strict=True):
             is_simulated = i < len(curve.rounds)
-            row["simulated (95%)"] = with_interval(curve.success_rate[i]) if is_simulated else None
+            row["simulated (95%)"] = (
+                format_estimate(curve.success_rate[i]) if is_simulated else None
+            )
     print_records(form, rows)
     print("This is a path of the drift, not the expected success rate.")
     if learners:

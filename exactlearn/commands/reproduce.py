@@ -7,7 +7,7 @@ import typer
 
 from exactlearn.options.cluster import Cache, Scheduler, workers_for_sweep
 from exactlearn.options.common import Csv, Jobs, Json, Seed
-from exactlearn.output import Format, print_records
+from exactlearn.output.text import Format, print_records
 
 
 def reproduce(

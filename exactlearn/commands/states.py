@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from exactlearn.drawing import picture
 from exactlearn.options.common import Csv, Exact, Jobs, Json, Plot, Save, parse_count
 from exactlearn.options.model import takes_model
-from exactlearn.output import Format, print_json, print_rows
+from exactlearn.output.pictures import picture
+from exactlearn.output.text import Format, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from exactlearn.drawing import draw
 from exactlearn.options.common import Json, Plot
 from exactlearn.options.game import Prior, Signals, States, chosen_game
 from exactlearn.options.rule import MATRIX_FORMS
-from exactlearn.output import print_json
+from exactlearn.output.pictures import draw
+from exactlearn.output.text import print_json
 
 if TYPE_CHECKING:
     from analysis import Classification, Family

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from exactlearn.drawing import draw
 from exactlearn.options.common import Csv, Json, Plot, Seed, parse_count
 from exactlearn.options.model import takes_model
-from exactlearn.output import Format, print_json, print_rows
+from exactlearn.output.pictures import draw
+from exactlearn.output.text import Format, print_json, print_rows
 
 if TYPE_CHECKING:
     import dp

@@ -3,7 +3,7 @@
 import typer
 
 from exactlearn.options.common import Csv, Jobs, Json, Level, Seed
-from exactlearn.output import Format, print_json, print_rows
+from exactlearn.output.text import Format, print_json, print_rows
 
 
 def validate(

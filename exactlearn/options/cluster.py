@@ -27,11 +27,12 @@ Scheduler = Annotated[
 def workers_for_sweep(scheduler: str | None, jobs: int | None) -> Iterator[dict[str, Any]]:
     """Yield the keywords for `validate.sweep`, for cells that can use threads themselves.
 
-    On this machine one cell runs at a time, on all workers, which needs no new processes.
+    Without a cluster, the cells run one at a time and each uses all the threads. That saves
+    starting processes.
     """
     import joblib
 
-    from exactlearn_core.workers import count_workers
+    from exactlearn_core.parallel import count_workers
 
     if scheduler is None:
         yield {"n_jobs": 1, "threads": count_workers(jobs)}

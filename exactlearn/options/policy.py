@@ -51,7 +51,7 @@ def usual_policies(model: "dp.Contingency", horizon: int) -> list[str]:
 
 
 def _usual_period(model: "dp.Contingency") -> str:
-    """It hears as much of the background as of the responses."""
+    """The periodic policy that listens to the background for as long as to the responses."""
     return f"periodic:{model.turn + model.agent_steps}"
 
 

@@ -1,4 +1,4 @@
-"""A published number or claim beside ours, and the rules by which they agree."""
+"""A published number or claim beside ours: whether they agree, and how both are drawn."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,19 +8,23 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from exactlearn.reproduction.study import Row
+from exactlearn.output.text import Record
 from validate import Comparison, Estimate
-from validate.moments import CONFIDENCE
+from validate.statistics.moments import CONFIDENCE
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-LEVEL = 0.001  # of each test, so that Table 1's 55 cells raise a false alarm in about 1 run in 20
+# The level of each test. Table 1's 55 entries then raise a false alarm in about 1 run in 20.
+LEVEL = 0.001
 UNKNOWN = "The reason is not known."
-VERDICTS = {True: "agrees", False: "differs", None: "not compared"}
+AGREEMENTS = {True: "agrees", False: "differs", None: "not compared"}
+# The style in which every figure marks the published numbers.
+PAPER: dict[str, Any] = {"color": "black", "marker": "x", "ls": "", "label": "paper", "zorder": 5}
 
 
-class Ours(NamedTuple):
+class OurNumber(NamedTuple):
     """Our number. A simulated one has the ends of its 95% interval; inf is "not reached"."""
 
     value: float
@@ -29,12 +33,12 @@ class Ours(NamedTuple):
     high: float | None = None
 
     @classmethod
-    def mean(cls, estimate: Estimate) -> "Ours":
+    def mean(cls, estimate: Estimate) -> "OurNumber":
         return cls(estimate.mean, "simulated", *estimate.interval)
 
     @classmethod
-    def median(cls, sample: Any) -> "Ours":
-        """The median, which a few censored values do not spoil, with its exact interval."""
+    def median(cls, sample: Any) -> "OurNumber":
+        """The median with its exact interval. Unlike a mean, it allows for unfinished runs."""
         from scipy.stats import quantile_test
 
         sample = np.asarray(sample, float)
@@ -42,7 +46,7 @@ class Ours(NamedTuple):
         low, high = np.where(np.isnan(ends), (0, math.inf), ends).tolist()  # too small a sample
         return cls(float(np.quantile(sample, 0.5, method="lower")), "simulated", low, high)
 
-    def columns(self, name: str) -> Row:
+    def columns(self, name: str) -> Record:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
     def text(self, form: str) -> str:
@@ -56,14 +60,17 @@ class Ours(NamedTuple):
     def covers(self, number: float) -> bool:
         return self.low is not None and self.high is not None and self.low <= number <= self.high
 
-    def is_below(self, other: "Ours") -> bool:
+    def is_below(self, other: "OurNumber") -> bool:
         """Whether the intervals are apart, with this one the lower."""
         return self.high is not None and other.low is not None and self.high < other.low
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`agrees` is None where there is nothing to compare. A difference always has a `note`."""
+    """One line of the report: a quantity as the paper gives it and as we find it.
+
+    `agrees` is None where there is nothing to compare. A difference always has a `note`.
+    """
 
     quantity: str
     paper: str
@@ -76,14 +83,14 @@ class Finding:
     high: float | None = None
 
     @property
-    def verdict(self) -> str:
-        return VERDICTS[self.agrees]
+    def agreement(self) -> str:
+        return AGREEMENTS[self.agrees]
 
 
 def finding(
-    quantity: str, paper: str, ours: Ours, form: str, agrees: Any, why: str = UNKNOWN
+    quantity: str, paper: str, ours: OurNumber, form: str, agrees: Any, why: str = UNKNOWN
 ) -> Finding:
-    """A number. `why` is shown unless the two agree."""
+    """A finding about a number, written in the format `form`. `why` explains a difference."""
     agrees = None if agrees is None else bool(agrees)
     numbers = ours.value, ours.low, ours.high
     return Finding(
@@ -94,7 +101,7 @@ def finding(
 def claim(
     quantity: str, paper: str, ours: str, kind: str, agrees: Any, why: str = UNKNOWN
 ) -> Finding:
-    """A statement that no single number settles."""
+    """A finding about a statement that no single number settles."""
     return Finding(quantity, paper, ours, kind, bool(agrees), "" if agrees else why)
 
 
@@ -121,7 +128,17 @@ class Exhibit:
 
     title: str
     method: str
-    rows: Sequence[Row]
+    rows: Sequence[Record]
     findings: Sequence[Finding]
     draw: "Callable[[Figure], None]"
     size: tuple[float, float] = (8, 4)
+
+
+def draw_points(
+    ax: "Axes", places: Any, points: Sequence[OurNumber], label: str, **style: Any
+) -> None:
+    """Points with their intervals. What was not reached is left out."""
+    numbers = np.array([(point.value, point.low, point.high) for point in points], float)
+    value, low, high = np.ma.masked_invalid(numbers).T
+    (line,) = ax.plot(places, value, label=label, marker="o", markersize=4, **style)
+    ax.vlines(places, low, high, color=line.get_color(), lw=1)

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from exactlearn.drawing import picture
+from exactlearn.output.pictures import picture
+from exactlearn.output.text import Record
 from exactlearn.reproduction.findings import Exhibit
 from exactlearn.reproduction.parts import Part
 from exactlearn.reproduction.report import render
-from exactlearn.reproduction.study import Row, Study
+from exactlearn.reproduction.study import Study
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import atomic_write
 
@@ -33,7 +34,7 @@ def write_folder(study: Study, parts: dict[str, Part], folder: Path) -> dict[str
     return exhibits
 
 
-def finding_rows(exhibits: dict[str, Exhibit]) -> list[Row]:
+def finding_rows(exhibits: dict[str, Exhibit]) -> list[Record]:
     return [
         {"part": name} | asdict(finding)
         for name, exhibit in exhibits.items()
@@ -50,7 +51,7 @@ def _prepare(folder: Path) -> None:
         raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
 
 
-def _write_csv(path: Path, rows: Sequence[Row]) -> None:
+def _write_csv(path: Path, rows: Sequence[Record]) -> None:
     writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)

@@ -2,15 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from exactlearn.reproduction import (
-    controllers,
-    convergence,
-    development,
-    failures,
-    signaling,
-    times,
-)
 from exactlearn.reproduction.findings import Exhibit
+from exactlearn.reproduction.infomax import controllers, td_convergence, td_development
+from exactlearn.reproduction.signaling import failure_rates, figures, learning_times
 from exactlearn.reproduction.study import Study
 from exactlearn_core.errors import InputError
 
@@ -19,20 +13,20 @@ Part = Callable[[Study], Exhibit]
 PAPERS: dict[str, dict[str, Part]] = {
     "Butko and Movellan, Learning to Learn": {
         "infomax-table-1": controllers.table_i,
-        "infomax-table-2": convergence.table_ii,
+        "infomax-table-2": td_convergence.table_ii,
         "infomax-fig-1": controllers.fig_1,
-        "infomax-fig-2a": development.fig_2a,
-        "infomax-fig-2b": development.fig_2b,
-        "infomax-fig-2c": development.fig_2c,
+        "infomax-fig-2a": td_development.fig_2a,
+        "infomax-fig-2b": td_development.fig_2b,
+        "infomax-fig-2c": td_development.fig_2c,
         "infomax-greedy": controllers.greedy,
     },
     "Catteeuw, De Beule and Manderick, Roth-Erev learning in Signaling and Language games": {
-        "signaling-table-1": failures.table_1,
-        "signaling-fig-2": signaling.fig_2,
-        "signaling-fig-3": signaling.fig_3,
-        "signaling-initial-weights": failures.initial_weights,
-        "signaling-never-fails": failures.never_fails,
-        "signaling-times": times.exponential_times,
+        "signaling-table-1": failure_rates.table_1,
+        "signaling-fig-2": figures.fig_2,
+        "signaling-fig-3": figures.fig_3,
+        "signaling-initial-weights": failure_rates.initial_weights,
+        "signaling-never-fails": failure_rates.never_fails,
+        "signaling-times": learning_times.exponential_times,
     },
 }
 PARTS = {name: part for parts in PAPERS.values() for name, part in parts.items()}

@@ -7,7 +7,7 @@ from html import escape
 from importlib.metadata import version
 from typing import Any
 
-from exactlearn.reproduction.findings import LEVEL, VERDICTS, Exhibit, Finding
+from exactlearn.reproduction.findings import AGREEMENTS, LEVEL, Exhibit, Finding
 from exactlearn.reproduction.parts import PAPERS
 from exactlearn.reproduction.study import FULL, Study
 
@@ -33,9 +33,9 @@ _RULES = (
 
 
 def tally(exhibit: Exhibit) -> dict[str, int]:
-    """How many findings have each verdict."""
-    counts = Counter(finding.verdict for finding in exhibit.findings)
-    return {verdict: counts[verdict] for verdict in VERDICTS.values()}
+    """How many findings agree, differ, or are not compared."""
+    counts = Counter(finding.agreement for finding in exhibit.findings)
+    return {agreement: counts[agreement] for agreement in AGREEMENTS.values()}
 
 
 def render(study: Study, exhibits: dict[str, Exhibit], pictures: dict[str, bytes]) -> str:
@@ -50,7 +50,7 @@ def render(study: Study, exhibits: dict[str, Exhibit], pictures: dict[str, bytes
         f"<title>{_TITLE}</title><style>{_STYLE}</style></head><body><h1>{_TITLE}</h1>",
         f"<p>The {study.scale.name} reproduction by exactlearn {version('exactlearn')}, with seed "
         f"{study.seed}.{reduced * (study.scale != FULL)}</p><p>{_RULES}</p>",
-        _table(["part", "files", *VERDICTS.values()], overview),
+        _table(["part", "files", *AGREEMENTS.values()], overview),
     ]
     for paper, parts in PAPERS.items():
         if names := [name for name in parts if name in exhibits]:
@@ -75,7 +75,7 @@ def _section(name: str, exhibit: Exhibit, picture: bytes) -> Iterator[str]:
 def _finding(finding: Finding, notes: list[str]) -> str:
     mark = f"&nbsp;<sup>{notes.index(finding.note) + 1}</sup>" if finding.note else ""
     cells = map(escape, (finding.quantity, finding.paper, finding.ours, finding.kind))
-    return _row([*cells, finding.verdict + mark], ' class="differs"' * (finding.agrees is False))
+    return _row([*cells, finding.agreement + mark], ' class="differs"' * (finding.agrees is False))
 
 
 def _cell(value: Any) -> str:

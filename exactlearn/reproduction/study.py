@@ -1,13 +1,12 @@
-"""How large a reproduction is, and where its cells run."""
+"""The settings of one reproduction: how large its experiments are, and where they run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from exactlearn.output.text import Record
 from validate import sweep
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -25,11 +24,11 @@ class Scale:
     # Roth-Erev learning
     rounds: int = 10**6
     runs: int = 1000
-    side_runs: int = 200  # of experiments for which the paper gives no numbers
+    side_runs: int = 200  # for the experiments of which the paper gives no numbers
     weight_runs: int = 1000
     curve_rounds: int = 10**5
     curve_runs: int = 100
-    most_positions: float = float("inf")  # of a chain that is solved exactly
+    most_positions: float = float("inf")  # the largest Markov chain to solve exactly
 
 
 FULL = Scale()
@@ -56,15 +55,15 @@ class Study:
     cache: Path | None = None
     workers: dict[str, Any] = field(default_factory=dict)
 
-    def compute(self, function: Callable[..., Any], grid: Any) -> list[Row]:
+    def compute(self, function: Callable[..., Any], grid: Any) -> list[Record]:
         """Sweep a function that draws no random numbers."""
         return sweep(function, grid, cache=self.cache, **self.workers)
 
-    def simulate(self, function: Callable[..., Any], grid: Any) -> list[Row]:
+    def simulate(self, function: Callable[..., Any], grid: Any) -> list[Record]:
         """Sweep a function that takes `rng`, and can use threads."""
         return sweep(function, grid, cache=self.cache, rng=self.seed, **self.workers)
 
-    def train(self, function: Callable[..., Any], grid: Any) -> list[Row]:
-        """Sweep a function that takes `rng`. A learner is serial, so several run at a time."""
+    def train(self, function: Callable[..., Any], grid: Any) -> list[Record]:
+        """Sweep a function that takes `rng` but only one thread, with a process for each core."""
         processes = self.workers.get("threads")
         return sweep(function, grid, cache=self.cache, rng=self.seed, n_jobs=processes)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from exactlearn.cli import main
 from exactlearn.reproduction import study
-from exactlearn.reproduction.findings import Ours, finding, fits_rate, rounds_to
+from exactlearn.reproduction.findings import OurNumber, finding, fits_rate, rounds_to
 from exactlearn.reproduction.parts import PARTS
 from validate import Estimate
 
@@ -195,13 +195,13 @@ def test_failure_rates_allow_for_the_papers_own_sampling():
 
 
 def test_a_median_has_the_interval_of_the_sign_test():
-    assert Ours.median(range(1, 11)) == (5, "simulated", 2, 9)
-    assert Ours.median([1, 2, 3]).text("g") == "2 (0 to not reached)"
-    assert finding("", "", Ours.median([math.inf] * 9), "g", False).ours == "not reached"
+    assert OurNumber.median(range(1, 11)) == (5, "simulated", 2, 9)
+    assert OurNumber.median([1, 2, 3]).text("g") == "2 (0 to not reached)"
+    assert finding("", "", OurNumber.median([math.inf] * 9), "g", False).ours == "not reached"
 
 
 @given(st.lists(st.integers(0, 99) | st.just(math.inf), min_size=1, max_size=30))
 def test_a_median_is_within_its_interval_however_many_are_censored(sample):
-    median = Ours.median(sample)
+    median = OurNumber.median(sample)
     assert median.value == sorted(sample)[(len(sample) - 1) // 2]
     assert median.covers(median.value)

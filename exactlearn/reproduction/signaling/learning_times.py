@@ -5,20 +5,20 @@ import math
 from matplotlib.figure import Figure
 
 from analysis import RothErev, SignalingGame, convention_time
-from exactlearn.reproduction.batches import (
+from exactlearn.reproduction.findings import Exhibit, Finding, OurNumber, claim, draw_points
+from exactlearn.reproduction.signaling.experiments import (
     DISCOUNTS,
     FORGETTING,
     GAMES,
-    Batches,
+    Experiments,
     by_discount,
     is_solved,
     play_all,
-    table_1_batches,
+    table_1_experiments,
 )
-from exactlearn.reproduction.drawing import COLOURS, draw_points, log_axes
-from exactlearn.reproduction.failures import CUTOFF, WITH_CUTOFF, cutoff_batches
-from exactlearn.reproduction.findings import Exhibit, Finding, Ours, claim
+from exactlearn.reproduction.signaling.failure_rates import CUTOFF, WITH_CUTOFF, cutoff_experiments
 from exactlearn.reproduction.study import Study
+from exactlearn_core.plotting import COLOURS, log_axes
 
 _SIZES = 2, 3, 4, 6, 8, 12, 16, 24, 32
 _MOST_SOLVED = 16
@@ -32,13 +32,13 @@ def exponential_times(study: Study) -> Exhibit:
     scale = study.scale
     games = {f"{size} uniform": SignalingGame(size) for size in _SIZES}
     others = {name: game for name, game in games.items() if name not in GAMES}
-    batches = table_1_batches(study) | play_all(
+    experiments = table_1_experiments(study) | play_all(
         study, others, by_discount(), scale.rounds, scale.side_runs
     )
-    cut = cutoff_batches(study) | play_all(
+    cut = cutoff_experiments(study) | play_all(
         study, others, WITH_CUTOFF, scale.rounds, scale.side_runs
     )
-    medians = {discount: _medians(batches, discount) for discount in DISCOUNTS}
+    medians = {discount: _medians(experiments, discount) for discount in DISCOUNTS}
     cut_medians = {discount: _medians(cut, discount) for discount in FORGETTING}
     solved = [n for n in _SIZES if n <= _MOST_SOLVED and is_solved(study, SignalingGame(n))]
     cells = study.compute(mean_rounds, {"signals": solved})
@@ -85,11 +85,11 @@ def exponential_times(study: Study) -> Exhibit:
     return Exhibit("Forgetting avoids exponential times", method, rows, findings, draw, (9, 4.5))
 
 
-def _medians(batches: Batches, discount: float) -> dict[int, Ours]:
-    return {n: batches[f"{n} uniform", discount]["to_threshold"] for n in _SIZES}
+def _medians(experiments: Experiments, discount: float) -> dict[int, OurNumber]:
+    return {n: experiments[f"{n} uniform", discount]["to_threshold"] for n in _SIZES}
 
 
-def _stays_reasonable(rule: str, medians: dict[int, Ours]) -> Finding:
+def _stays_reasonable(rule: str, medians: dict[int, OurNumber]) -> Finding:
     quantity = f"{rule}: median rounds to threshold, by signals"
     ours = "; ".join(f"{n}: {medians[n].text(',.0f')}" for n in (8, 16, 32))
     if all(median.value < math.inf for median in medians.values()):

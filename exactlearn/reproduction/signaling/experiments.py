@@ -1,12 +1,16 @@
-"""Roth-Erev learning: the paper's games, and the batches of runs that several parts read."""
+"""The paper's games, and the simulations of them that several parts share.
+
+An *experiment* is many runs of one game under one rule.
+"""
 
 from functools import lru_cache
 from typing import Any
 
 from analysis import RothErev, SignalingGame
 from analysis.learning.chain.costs import chain_cost
-from exactlearn.reproduction.findings import Ours
-from exactlearn.reproduction.study import Row, Study
+from exactlearn.output.text import Record
+from exactlearn.reproduction.findings import OurNumber
+from exactlearn.reproduction.study import Study
 from validate import simulate_learning
 
 DISCOUNTS = 0, 0.5, 0.9, 0.99, 1
@@ -25,15 +29,15 @@ GAMES = {
     "32 uniform": SignalingGame(32),
 }
 
-Batches = dict[tuple[str, float], Row]
+Experiments = dict[tuple[str, float], Record]
 
 
-def play(game: SignalingGame, rule: RothErev, rounds: int, runs: int, rng: Any) -> Row:
+def play(game: SignalingGame, rule: RothErev, rounds: int, runs: int, rng: Any) -> Record:
     result = simulate_learning(game, rule, rounds, runs=runs, rng=rng)
     return {
         "failure": result.failure_probability,
         "curve": result.curve,
-        "to_threshold": Ours.median(result.rounds_to_threshold),
+        "to_threshold": OurNumber.median(result.rounds_to_threshold),
     }
 
 
@@ -43,8 +47,8 @@ def play_all(
     rules: dict[float, RothErev],
     rounds: int,
     runs: int,
-) -> Batches:
-    """A batch for each game and rule, under the pair of their keys."""
+) -> Experiments:
+    """An experiment for each game and rule, under the pair of their keys."""
     grid = {"game": games.values(), "rule": rules.values(), "rounds": rounds, "runs": runs}
     keys = ((game, rule) for game in games for rule in rules)
     return dict(zip(keys, study.simulate(play, grid), strict=True))
@@ -55,7 +59,7 @@ def by_discount() -> dict[float, RothErev]:
 
 
 @lru_cache(maxsize=1)
-def table_1_batches(study: Study) -> Batches:
+def table_1_experiments(study: Study) -> Experiments:
     return play_all(study, GAMES, by_discount(), study.scale.rounds, study.scale.runs)
 
 

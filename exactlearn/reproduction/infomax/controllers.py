@@ -7,9 +7,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import dp
-from exactlearn.reproduction.drawing import PAPER, log_axes
-from exactlearn.reproduction.findings import UNKNOWN, Exhibit, Ours, claim, finding, rounds_to
-from exactlearn.reproduction.study import Row, Study
+from exactlearn.output.text import Record
+from exactlearn.reproduction.findings import (
+    PAPER,
+    UNKNOWN,
+    Exhibit,
+    OurNumber,
+    claim,
+    finding,
+    rounds_to,
+)
+from exactlearn.reproduction.study import Study
+from exactlearn_core.plotting import log_axes
 
 MODEL = dp.Contingency()
 HORIZON, EVENTS, LONG_HORIZON = 12, 8, 50
@@ -42,7 +51,7 @@ def windowed_optimum() -> dp.Window:
     return dp.Window(dp.solve(MODEL, HORIZON), EVENTS)
 
 
-def solve_and_time(horizon: int) -> Row:
+def solve_and_time(horizon: int) -> Record:
     dp.solve(MODEL, horizon)  # so that compiling is not timed
     start = time.perf_counter()
     value = dp.solve(MODEL, horizon).value
@@ -58,13 +67,13 @@ def table_i(study: Study) -> Exhibit:
         at, mark = f"horizon {row['horizon']}", " (estimated)" * (row is rows[-1])
         why = "We count the reachable states of every step. The paper's method is not known."
         agrees = rounds_to(row["states"], states)
-        seconds = Ours(row["seconds"], "timed")
+        seconds = OurNumber(row["seconds"], "timed")
         paper_seconds = f"{row['paper_seconds']:,g}{mark}"
         findings += [
-            finding(f"states, {at}", states + mark, Ours(row["states"]), ",", agrees, why),
+            finding(f"states, {at}", states + mark, OurNumber(row["states"]), ",", agrees, why),
             finding(f"seconds, {at}", paper_seconds, seconds, ".2g", None, "Other hardware."),
         ]
-    growth = Ours(rows[-1]["states"] / rows[-2]["states"])
+    growth = OurNumber(rows[-1]["states"] / rows[-2]["states"])
     doubled = "growth of the states from horizon 50 to 100"
     why = (
         "Four counts and the step make five dimensions, so doubling tends to give 32 times as "
@@ -117,7 +126,7 @@ def fig_1(study: Study) -> Exhibit:
             else:
                 why = _LAST_DIGIT if abs(value - float(printed)) < 0.001 else UNKNOWN
                 agrees = rounds_to(value, printed)
-                found = finding(quantity, printed, Ours(value), ".5f", agrees, why)
+                found = finding(quantity, printed, OurNumber(value), ".5f", agrees, why)
             findings.append(found)
 
     def draw(figure: Figure) -> None:
@@ -144,7 +153,7 @@ def greedy(study: Study) -> Exhibit:
         {"controller": name, **{q: getattr(result, q) for q in result.curve.quantities}}
         for name, result in results.items()
     ]
-    made = Ours(results["greedy"].vocalizations)
+    made = OurNumber(results["greedy"].vocalizations)
     quantity = f"vocalizations of the greedy controller in {LONG_HORIZON} steps"
     findings = [finding(quantity, "none", made, "g", made.value == 0)]
 

@@ -7,26 +7,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis import RothErev, SignalingGame, expected_learning
-from exactlearn.reproduction.batches import (
-    DISCOUNTS,
-    FORGETTING,
-    GAMES,
-    Batches,
-    is_solved,
-    play_all,
-    table_1_batches,
-)
-from exactlearn.reproduction.drawing import PAPER, draw_points
+from exactlearn.output.text import Record
 from exactlearn.reproduction.findings import (
+    PAPER,
     UNKNOWN,
     Exhibit,
-    Ours,
+    OurNumber,
     claim,
+    draw_points,
     finding,
     fits_rate,
     rounds_to,
 )
-from exactlearn.reproduction.study import Row, Study
+from exactlearn.reproduction.signaling.experiments import (
+    DISCOUNTS,
+    FORGETTING,
+    GAMES,
+    Experiments,
+    is_solved,
+    play_all,
+    table_1_experiments,
+)
+from exactlearn.reproduction.study import Study
 
 CUTOFF = "1e-300"
 WITH_CUTOFF = {discount: RothErev(discount, cutoff=CUTOFF) for discount in FORGETTING}
@@ -75,46 +77,50 @@ def exact_failure(game: SignalingGame, rounds: int) -> float:
 
 
 @lru_cache(maxsize=1)
-def cutoff_batches(study: Study) -> Batches:
+def cutoff_experiments(study: Study) -> Experiments:
     """The games of Table 1 again, for learners whose smallest weights become 0."""
     return play_all(study, GAMES, WITH_CUTOFF, study.scale.rounds, study.scale.side_runs)
 
 
 def table_1(study: Study) -> Exhibit:
-    scale, batches, cut = study.scale, table_1_batches(study), cutoff_batches(study)
+    scale, experiments, cut = study.scale, table_1_experiments(study), cutoff_experiments(study)
     solved = {name: game for name, game in GAMES.items() if is_solved(study, game)}
     cells = study.compute(exact_failure, {"game": solved.values(), "rounds": scale.rounds})
     exact = {name: cell["result"] for name, cell in zip(solved, cells, strict=True)}
     rows, findings = [], []
-    for (name, discount), batch in batches.items():
-        paper, ours = _published(name, discount), Ours.mean(batch["failure"])
+    for (name, discount), experiment in experiments.items():
+        paper, ours = _published(name, discount), OurNumber.mean(experiment["failure"])
         threshold, chance = float(GAMES[name].threshold), None if discount else exact.get(name)
         rows.append(
             {"game": name, "threshold": threshold, "discount": discount, "paper": paper}
             | ours.columns("failure")
             | {"exact_failure": chance}
-            | Ours.mean(cut.get((name, discount), batch)["failure"]).columns("failure_with_cutoff")
+            | OurNumber.mean(cut.get((name, discount), experiment)["failure"]).columns(
+                "failure_with_cutoff"
+            )
         )
         if discount == 0:
             printed = _TABLE_1[name][0]
             agrees = rounds_to(threshold, printed)
-            findings.append(finding(f"{name}: threshold", printed, Ours(threshold), "g", agrees))
+            findings.append(
+                finding(f"{name}: threshold", printed, OurNumber(threshold), "g", agrees)
+            )
         quantity, printed = f"{name}: failures at discount {discount}", f"{paper:.3f}"
         if chance is not None:
             agrees = fits_rate(paper, _PAPER_RUNS, chance)
-            findings.append(finding(quantity, printed, Ours(chance), ".6f", agrees))
-        agrees = fits_rate(paper, _PAPER_RUNS, batch["failure"])
+            findings.append(finding(quantity, printed, OurNumber(chance), ".6f", agrees))
+        agrees = fits_rate(paper, _PAPER_RUNS, experiment["failure"])
         why = _NO_ESCAPE if discount in FORGETTING else UNKNOWN
         findings.append(finding(quantity, printed, ours, ".3f", agrees, why))
         if discount in FORGETTING:
             failure, quantity = cut[name, discount]["failure"], f"{quantity}, cutoff {CUTOFF}"
-            ours, agrees = Ours.mean(failure), fits_rate(paper, _PAPER_RUNS, failure)
+            ours, agrees = OurNumber.mean(failure), fits_rate(paper, _PAPER_RUNS, failure)
             findings.append(finding(quantity, printed, ours, ".3f", agrees, _SLOW_ESCAPE))
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots(1, len(DISCOUNTS), sharey=True)
         for ax, discount in zip(axes, DISCOUNTS, strict=True):
-            _draw_failures(ax, batches, discount, "simulated")
+            _draw_failures(ax, experiments, discount, "simulated")
             if discount in FORGETTING:
                 _draw_failures(ax, cut, discount, f"simulated with cutoff {CUTOFF}", 0.25)
             ax.plot([_published(name, discount) for name in GAMES], range(len(GAMES)), **PAPER)
@@ -134,9 +140,9 @@ def table_1(study: Study) -> Exhibit:
 
 
 def _draw_failures(
-    ax: Axes, batches: Batches, discount: float, label: str, shift: float = 0
+    ax: Axes, experiments: Experiments, discount: float, label: str, shift: float = 0
 ) -> None:
-    estimates = [batches[name, discount]["failure"] for name in GAMES]
+    estimates = [experiments[name, discount]["failure"] for name in GAMES]
     places = np.arange(len(GAMES)) + shift
     (line,) = ax.plot([estimate.mean for estimate in estimates], places, "o", ms=5, label=label)
     ax.hlines(places, *np.transpose([e.interval for e in estimates]), color=line.get_color())
@@ -148,20 +154,20 @@ def _draw_failures(
 def never_fails(study: Study) -> Exhibit:
     scale = study.scale
     arithmetics = {
-        "no cutoff": (table_1_batches(study), _NO_ESCAPE),
-        f"cutoff {CUTOFF}": (cutoff_batches(study), _SLOW_ESCAPE),
+        "no cutoff": (table_1_experiments(study), _NO_ESCAPE),
+        f"cutoff {CUTOFF}": (cutoff_experiments(study), _SLOW_ESCAPE),
     }
-    rows: list[Row] = []
+    rows: list[Record] = []
     findings = []
-    for arithmetic, (batches, why) in arithmetics.items():
+    for arithmetic, (experiments, why) in arithmetics.items():
         for discount in FORGETTING:
-            failures = {name: batches[name, discount]["failure"] for name in GAMES}
+            failures = {name: experiments[name, discount]["failure"] for name in GAMES}
             rows += [
                 {"arithmetic": arithmetic, "discount": discount, "game": name, "runs": e.count}
-                | Ours.mean(e).columns("failure")
+                | OurNumber.mean(e).columns("failure")
                 for name, e in failures.items()
             ]
-            failed = {name: Ours.mean(e) for name, e in failures.items() if e.mean}
+            failed = {name: OurNumber.mean(e) for name, e in failures.items() if e.mean}
             ours = f"none in {sum(e.count for e in failures.values()):,} runs"
             if failed:
                 worst = max(failed, key=lambda name: failed[name].value)
@@ -175,10 +181,10 @@ def never_fails(study: Study) -> Exhibit:
     def draw(figure: Figure) -> None:
         axes = figure.subplots(1, len(FORGETTING), sharey=True)
         for ax, discount in zip(axes, FORGETTING, strict=True):
-            for shift, (label, (batches, _)) in zip(
+            for shift, (label, (experiments, _)) in zip(
                 (-0.15, 0.15), arithmetics.items(), strict=True
             ):
-                _draw_failures(ax, batches, discount, label, shift)
+                _draw_failures(ax, experiments, discount, label, shift)
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
 
     method = (
@@ -193,8 +199,10 @@ def initial_weights(study: Study) -> Exhibit:
     rounds, runs = study.scale.curve_rounds, study.scale.weight_runs
     games = {name: GAMES[name] for name in _WEIGHT_GAMES}
     rules = {weight: RothErev(initial_weight=weight) for weight in _WEIGHTS}
-    batches = play_all(study, games, rules, rounds, runs)
-    failures = {key: Ours.mean(batch["failure"]) for key, batch in batches.items()}
+    experiments = play_all(study, games, rules, rounds, runs)
+    failures = {
+        key: OurNumber.mean(experiment["failure"]) for key, experiment in experiments.items()
+    }
     rows = [
         {"game": name, "initial_weight": weight} | ours.columns("failure")
         for (name, weight), ours in failures.items()

@@ -1,4 +1,7 @@
-"""Learning to Learn: Fig. 2, how TD(0) learners improve with age."""
+"""Learning to Learn: Fig. 2, how TD(0) learners improve with age.
+
+A learner's *age* is the number of vocalizations that it has made in training.
+"""
 
 import math
 from bisect import bisect_left
@@ -9,17 +12,26 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 import dp
-from exactlearn.reproduction.controllers import (
+from exactlearn.output.text import Record
+from exactlearn.reproduction.findings import (
+    PAPER,
+    Exhibit,
+    OurNumber,
+    claim,
+    draw_points,
+    finding,
+    rounds_to,
+)
+from exactlearn.reproduction.infomax.controllers import (
     EVENTS,
     HORIZON,
     LONG_HORIZON,
     MODEL,
     windowed_optimum,
 )
-from exactlearn.reproduction.convergence import CONVERGED, OUR_CHOICES
-from exactlearn.reproduction.drawing import PAPER, draw_points, log_axes
-from exactlearn.reproduction.findings import Exhibit, Ours, claim, finding, rounds_to
-from exactlearn.reproduction.study import Row, Study
+from exactlearn.reproduction.infomax.td_convergence import CONVERGED, OUR_CHOICES
+from exactlearn.reproduction.study import Study
+from exactlearn_core.plotting import log_axes
 from validate import Estimate, SimulatedPolicy, simulate_policy, train_td
 
 _ACCURACY, _MOST_STEPS = 0.8, 200
@@ -29,15 +41,15 @@ _PAPER_STEPS = {12_000: 1200, 60_000: 200}
 class Cohort(NamedTuple):
     """The means over all learners of one age."""
 
-    share: Ours  # of optimal, over their own horizon
-    windowed_share: Ours
-    windowed_gap: Ours
+    share: OurNumber  # of optimal, over their own horizon
+    windowed_share: OurNumber
+    windowed_gap: OurNumber
     value: Estimate  # by step, through the window
-    steps: Ours  # to 80% accuracy
+    steps: OurNumber  # to 80% accuracy
 
 
-def grow_up(learner: int, ages: tuple[int, ...], episodes: int, rng: Any) -> list[Row]:
-    """A learner for its own horizon and one for the window, at each age."""
+def score_at_each_age(learner: int, ages: tuple[int, ...], episodes: int, rng: Any) -> list[Record]:
+    """Train and score two learners: one on its own horizon, and one for use through the window."""
     plain, varied = rng.integers(2**53, size=2).tolist()
     never, scores = dp.evaluate(MODEL, dp.Random(0), LONG_HORIZON), []
     for age in ages:
@@ -54,7 +66,7 @@ def grow_up(learner: int, ages: tuple[int, ...], episodes: int, rng: Any) -> lis
                 "windowed_share": scored.share_of_optimal,
                 "windowed_gap": scored.gap_to_optimal,
                 "value": played.curve.value.mean[: LONG_HORIZON + 1],
-                "played": replace(played, _values=played.values[:0]),  # they would fill the cache
+                "played": replace(played, _values=played.values[:0]),  # without the episodes
             }
         )
     return scores
@@ -64,25 +76,25 @@ def grow_up(learner: int, ages: tuple[int, ...], episodes: int, rng: Any) -> lis
 def _cohorts(study: Study) -> dict[int, Cohort]:
     scale = study.scale
     grid = {"learner": range(scale.learners), "ages": [scale.ages], "episodes": scale.episodes}
-    by_age = zip(*(cell["result"] for cell in study.train(grow_up, grid)), strict=True)
+    by_age = zip(*(cell["result"] for cell in study.train(score_at_each_age, grid)), strict=True)
     return dict(zip(scale.ages, map(_pool, by_age), strict=True))
 
 
-def _pool(scores: tuple[Row, ...]) -> Cohort:
+def _pool(scores: tuple[Record, ...]) -> Cohort:
     def mean(name: str) -> Estimate:
         return Estimate.from_sample([score[name] for score in scores])
 
     runs = [score["played"] for score in scores]
     accuracy = Estimate.from_sample([run.curve.accuracy.mean for run in runs])
     pooled = replace(runs[0], curve=replace(runs[0].curve, accuracy=accuracy))
-    share, windowed, gap = (Ours.mean(mean(name)) for name in Cohort._fields[:3])
+    share, windowed, gap = (OurNumber.mean(mean(name)) for name in Cohort._fields[:3])
     return Cohort(share, windowed, gap, mean("value"), _steps(pooled))
 
 
-def _steps(played: SimulatedPolicy) -> Ours:
+def _steps(played: SimulatedPolicy) -> OurNumber:
     needed = played.steps_to_accuracy(_ACCURACY)
     steps, low, high = (math.inf if n is None else n for n in (needed.steps, *needed.interval))
-    return Ours(steps, "simulated", low, high)
+    return OurNumber(steps, "simulated", low, high)
 
 
 def _learners(study: Study) -> str:
@@ -140,10 +152,10 @@ def fig_2b(study: Study) -> Exhibit:
     rows = [
         {"step": step}
         | {name: curve.value[step] for name, curve in exact.items()}
-        | Ours.mean(grown.value[step]).columns("windowed_learners")
+        | OurNumber.mean(grown.value[step]).columns("windowed_learners")
         for step in best.steps.tolist()
     ]
-    gap, share = Ours(windowed.gap_to_optimal or 0), Ours(windowed.share_of_optimal or 0)
+    gap, share = OurNumber(windowed.gap_to_optimal or 0), OurNumber(windowed.share_of_optimal or 0)
     why_gap = "Not known. The paper may have cut off the second digit, or simulated the value."
     why_share = (
         "Not known. We take chance to be never vocalizing. Measured from a reward of 0 instead, "
@@ -207,7 +219,7 @@ def fewest_steps() -> int:
     return horizons[place]
 
 
-def windowed_steps(episodes: int, rng: Any) -> Ours:
+def windowed_steps(episodes: int, rng: Any) -> OurNumber:
     played = simulate_policy(
         MODEL, windowed_optimum(), 2 * LONG_HORIZON, episodes=episodes, rng=rng
     )
@@ -216,7 +228,7 @@ def windowed_steps(episodes: int, rng: Any) -> Ours:
 
 def fig_2c(study: Study) -> Exhibit:
     steps = {age: cohort.steps for age, cohort in _cohorts(study).items()}
-    fewest = Ours(study.compute(fewest_steps, [{}])[0]["result"])
+    fewest = OurNumber(study.compute(fewest_steps, [{}])[0]["result"])
     episodes = study.scale.learners * study.scale.episodes
     windowed = study.simulate(windowed_steps, {"episodes": episodes})[0]["result"]
     rows = [

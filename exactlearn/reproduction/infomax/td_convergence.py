@@ -6,10 +6,19 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from exactlearn.reproduction.controllers import MODEL
-from exactlearn.reproduction.drawing import PAPER, draw_points, log_axes
-from exactlearn.reproduction.findings import Exhibit, Finding, Ours, claim, finding
-from exactlearn.reproduction.study import Row, Study
+from exactlearn.output.text import Record
+from exactlearn.reproduction.findings import (
+    PAPER,
+    Exhibit,
+    Finding,
+    OurNumber,
+    claim,
+    draw_points,
+    finding,
+)
+from exactlearn.reproduction.infomax.controllers import MODEL
+from exactlearn.reproduction.study import Study
+from exactlearn_core.plotting import log_axes
 from validate import Estimate, train_td
 
 CONVERGED = 0.99  # share of optimal
@@ -24,7 +33,10 @@ _FIRST_AGE = 25
 
 
 def vocalizations_needed(horizon: int, learner: int, most: int, rng: Any) -> list[float]:
-    """The first age, in steps of a factor of 1.41, at which a learner has each of the shares."""
+    """How many vocalizations a learner needs to reach each of `_SHARES` of the optimal gain.
+
+    It is scored at *ages*, or numbers of vocalizations, that are a factor of 1.41 apart.
+    """
     seed, needed = int(rng.integers(2**53)), [math.inf] * len(_SHARES)
     age, rung = _FIRST_AGE, 0
     while age <= most and needed[-1] == math.inf:
@@ -37,9 +49,9 @@ def vocalizations_needed(horizon: int, learner: int, most: int, rng: Any) -> lis
     return needed
 
 
-def _median_age(ages: np.ndarray) -> Ours:
-    """A learner got there at some time since it was last scored, so the interval starts then."""
-    median = Ours.median(ages)
+def _median_age(ages: np.ndarray) -> OurNumber:
+    """The median age, with its interval widened back to the age at which it was last scored."""
+    median = OurNumber.median(ages)
     return median._replace(low=(median.low or 0) / math.sqrt(2))
 
 
@@ -52,7 +64,7 @@ def table_ii(study: Study) -> Exhibit:
     medians = {
         share: [_median_age(sample) for sample in needed[..., i]] for i, share in enumerate(_SHARES)
     }
-    rows: list[Row] = [
+    rows: list[Record] = [
         {"horizon": horizon, "share_of_optimal": share}
         | median.columns("vocalizations")
         | {"paper": float(_TABLE_II[horizon])}
@@ -99,12 +111,12 @@ def table_ii(study: Study) -> Exhibit:
 
 
 def _power(horizons: tuple[int, ...], needed: np.ndarray) -> Finding:
-    """`needed` is by horizon and learner."""
+    """The power of the horizon by which `needed`, an array by horizon and learner, grows."""
     quantity, finished = "power of the horizon", needed[:, np.isfinite(needed).all(axis=0)]
     if not finished.size:
         return Finding(quantity, "5", "not reached", "simulated", None, "Too few converged.")
     slopes = np.polyfit(np.log(horizons), np.log(finished), 1)[0]
-    power = Ours.mean(Estimate.from_sample(slopes))
+    power = OurNumber.mean(Estimate.from_sample(slopes))
     if len(slopes) < needed.shape[1]:
         quantity += f" (a lower bound: {len(slopes)} of {needed.shape[1]} lines are complete)"
     return finding(quantity, "5", power, ".1f", power.covers(5), OUR_CHOICES)

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 
 from analysis import classify, count_pure_equilibria
 from analysis.curves.axes import label_rounds
-from exactlearn.reproduction.batches import DISCOUNTS, GAMES, by_discount, play_all
-from exactlearn.reproduction.drawing import COLOURS
-from exactlearn.reproduction.findings import Exhibit, Ours, claim, finding
+from exactlearn.reproduction.findings import Exhibit, OurNumber, claim, finding
+from exactlearn.reproduction.signaling.experiments import DISCOUNTS, GAMES, by_discount, play_all
 from exactlearn.reproduction.study import Study
+from exactlearn_core.plotting import COLOURS
 
 _IDENTITY = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
 # The sender, the receiver, and what the paper says of them.
@@ -37,7 +37,7 @@ def fig_2(study: Study) -> Exhibit:
             claim(f"2{panel}: {name.replace('_', ' ')}", paper, value, "exact", value == paper)
             for (name, value), paper in zip(ours.items(), published, strict=True)
         ]
-    count = Ours(count_pure_equilibria(game)[game.best_success_rate])
+    count = OurNumber(count_pure_equilibria(game)[game.best_success_rate])
     findings.append(finding("conventions of 3 signals", "3! = 6", count, "d", count.value == 6))
 
     def draw(figure: Figure) -> None:
@@ -50,16 +50,18 @@ def fig_2(study: Study) -> Exhibit:
 
 def fig_3(study: Study) -> Exhibit:
     rounds, runs = study.scale.curve_rounds, study.scale.curve_runs
-    batches = play_all(study, {name: GAMES[name] for name in _FIG_3}, by_discount(), rounds, runs)
+    experiments = play_all(
+        study, {name: GAMES[name] for name in _FIG_3}, by_discount(), rounds, runs
+    )
     rows = [
         {"game": name, "discount": discount, "round": at}
-        | Ours.mean(batch["curve"].success_rate[i]).columns("success_rate")
-        for (name, discount), batch in batches.items()
-        for i, at in enumerate(batch["curve"].rounds.tolist())
+        | OurNumber.mean(experiment["curve"].success_rate[i]).columns("success_rate")
+        for (name, discount), experiment in experiments.items()
+        for i, at in enumerate(experiment["curve"].rounds.tolist())
     ]
     findings = []
     for name in _FIG_3:
-        medians = {d: batches[name, d]["to_threshold"] for d in DISCOUNTS[1:]}
+        medians = {d: experiments[name, d]["to_threshold"] for d in DISCOUNTS[1:]}
         is_reversed = any(slow.is_below(fast) for fast, slow in pairwise(medians.values()))
         findings.append(
             claim(
@@ -74,7 +76,7 @@ def fig_3(study: Study) -> Exhibit:
     def draw(figure: Figure) -> None:
         for ax, name in zip(figure.subplots(2, 2).flat, _FIG_3, strict=True):
             for discount, colour in zip(DISCOUNTS, COLOURS, strict=True):
-                curve, label = batches[name, discount]["curve"], f"discount {discount}"
+                curve, label = experiments[name, discount]["curve"], f"discount {discount}"
                 curve.success_rate.draw(ax, curve.rounds, label, color=colour)
             label_rounds(ax, rounds)
             ax.set(title=name, ylabel="mean success rate")

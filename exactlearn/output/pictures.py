@@ -1,4 +1,4 @@
-"""How commands write pictures."""
+"""Writing a command's plot to the file that `--plot` names."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How commands print results."""
+"""Printing a command's results as a table, as CSV or as JSON."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ from typing import Any
 
 from exactlearn_core.errors import InputError
 
-Rows = Iterable[Sequence[Any]]
+Record = dict[str, Any]  # one row of results, by column name
 
 
 class Format(Enum):
@@ -32,12 +32,12 @@ def print_json(document: Any) -> None:
     print(json.dumps(to_json_value(document), allow_nan=False))
 
 
-def print_rows(form: Format, header: Sequence[str], rows: Rows) -> None:
+def print_rows(form: Format, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Print rows as CSV or as a table. `header` holds the fields' names."""
     (_print_csv if form is Format.CSV else _print_table)(header, rows)
 
 
-def print_records(form: Format, records: list[dict[str, Any]], **context: Any) -> None:
+def print_records(form: Format, records: list[Record], **context: Any) -> None:
     """Print a row for each record. JSON has them under "results", beside the `context`."""
     if form is Format.JSON:
         print_json({**context, "results": records})
@@ -51,13 +51,13 @@ def as_text(form: Format, label: object) -> str:
     return "'" + text if form is Format.CSV and text.startswith(tuple("=+-@\t\r")) else text
 
 
-def _print_csv(header: Sequence[str], rows: Rows) -> None:
+def _print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)
     writer.writerows(rows)
 
 
-def _print_table(header: Sequence[str], rows: Rows) -> None:
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     # Padded by hand: Rich takes a second per 2,000 rows, and wraps or cuts long exact numbers.
     lines = [
         [re.sub(r"(?<=\w\w)_", " ", name) for name in header],
@@ -75,14 +75,17 @@ def _cell(value: Any) -> str:
     return "-" if value is None else str(value)
 
 
-def with_interval(estimate: Any) -> str:
+def format_estimate(estimate: Any) -> str:
     """An estimate to four decimals. Its interval is rounded outwards, so that it loses nothing."""
     low, high = (round(end * 10**4, 6) for end in estimate.interval)
     return f"{estimate.mean:.4f} ({math.floor(low) / 10**4:.4f}-{math.ceil(high) / 10**4:.4f})"
 
 
 def landmarks(rounds: Sequence[int]) -> list[int]:
-    """The places in a curve for a table: all of a few, else 0, 1, 2, 5, 10, ... and the last."""
+    """Which entries of a curve to print in a table.
+
+    A short curve is printed whole, and a long one at rounds 0, 1, 2, 5, 10, 20, ... and the last.
+    """
     if len(rounds) <= 31:
         return list(range(len(rounds)))
     leading = ("", "1") if rounds[-1] > 10**4 else ("", "1", "2", "5")

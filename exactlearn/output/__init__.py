@@ -1,0 +1,1 @@
+"""How commands show their results: as `text`, or as `pictures` in files."""

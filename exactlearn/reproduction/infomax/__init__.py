@@ -1,0 +1,1 @@
+"""The parts that reproduce Butko and Movellan's paper, Learning to Learn."""

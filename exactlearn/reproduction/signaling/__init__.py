@@ -1,0 +1,1 @@
+"""The parts that reproduce Catteeuw, De Beule and Manderick's paper on Roth-Erev learning."""
