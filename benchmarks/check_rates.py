@@ -20,11 +20,11 @@ from analysis import RothErev, SignalingGame
 from tests.validate import plain_learners as learners
 from tests.validate.plain_learners import FAULTS, Switches, plain
 from validate import Outcome, check_learner, check_log, check_sample
-from validate.checks import playing
-from validate.checks.evidence import Evidence, weigh
-from validate.checks.exact_law import against_exact_law
-from validate.checks.plays import Plays
+from validate.checks import runner
+from validate.checks.evidence.combined import Evidence, gather_evidence
+from validate.checks.evidence.exact_law import against_exact_law
 from validate.reading.runs import rounds_of
+from validate.replay.history import GameHistory
 
 LEVEL = 0.01
 GAME = SignalingGame(3)
@@ -59,22 +59,22 @@ def evidence_by_seed(
     batches: list[tuple[int, int]] | None = None,
 ) -> Iterator[Evidence]:
     """What `check_learner` would find for each seed, from compiled copies of the learners."""
-    batches = batches or playing.schedule(
+    batches = batches or runner.schedule(
         game, None, None, DEFAULTS["long_runs"], DEFAULTS["long_rounds"]
     )
     shape, sender = (game.states, game.signals), makers[0]
     kinds = tuple(Kind.__members__.get(maker.__name__, Kind.Plain) for maker in makers)
     settings = np.full(shape, sender.initial_weight), float(sender.discount), kinds
     brief = [(10, 300)]
-    original = playing.play(makers, game, brief, np.random.default_rng(0))
-    lengths, states, streams = playing.deal(game, brief, np.random.default_rng(0))
+    original = runner.play(makers, game, brief, np.random.default_rng(0))
+    lengths, states, streams = runner.deal(game, brief, np.random.default_rng(0))
     copied = play(lengths, states, *settings, *streams)
     np.testing.assert_array_equal(copied, (original.signals, original.actions))
     for seed in range(seeds):
-        lengths, states, streams = playing.deal(game, batches, np.random.default_rng(seed))
+        lengths, states, streams = runner.deal(game, batches, np.random.default_rng(seed))
         choices = play(lengths, states, *settings, *streams)
-        plays = Plays(rounds_of(lengths), states, *choices, *map(range, shape), str)
-        yield weigh(plays, rule, against_exact_law(plays, game, rule))
+        plays = GameHistory(rounds_of(lengths), states, *choices, *map(range, shape), str)
+        yield gather_evidence(plays, rule, against_exact_law(plays, game, rule))
 
 
 def alarms(seeds: int = 30) -> None:

@@ -14,8 +14,8 @@ from harness import best_seconds, print_header, report
 from simulation import yardstick
 
 from analysis import RothErev, SignalingGame, expected_learning
-from exactlearn.reproduction.batches import DISCOUNTS, GAMES, table_1_batches
-from exactlearn.reproduction.failures import table_1
+from exactlearn.reproduction.signaling.experiments import DISCOUNTS, GAMES, table_1_experiments
+from exactlearn.reproduction.signaling.failure_rates import table_1
 from exactlearn.reproduction.study import FULL, Study
 from validate import simulate_learning
 
@@ -41,8 +41,8 @@ def measure(cache: Path) -> None:
         simulate_learning(SignalingGame(2), RothErev(warm), 1)
     expected_learning(SignalingGame(8), RothErev(0), FULL.rounds)
     study = Study(FULL, cache=cache, workers={"n_jobs": 1, "threads": CORES})
-    simulated = best_seconds(partial(table_1_batches, study), 1)
-    whole = simulated + best_seconds(partial(table_1, study), 1)  # which reuses the batches
+    simulated = best_seconds(partial(table_1_experiments, study), 1)
+    whole = simulated + best_seconds(partial(table_1, study), 1)  # which reuses the runs
     print_header()
     report("the 55 simulated cells, on two cores", f"{simulated:.0f} s")
     report("with the exact values", f"{whole:.0f} s", "under 900 s", whole < 900)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactlearn_core.rationals import to_flint
+from exactlearn_core.numbers import to_flint
 from exactlearn_core.results import Result
 
 

@@ -17,9 +17,8 @@ from analysis.learning.layers.costs import Arithmetic, arithmetic_for, plan_laye
 from analysis.learning.limits import ALTERNATIVES
 from analysis.rules.roth_erev import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import whole_number
-from exactlearn_core.workers import count_workers
+from exactlearn_core.numbers import true_or_false, whole_number
+from exactlearn_core.parallel import count_workers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

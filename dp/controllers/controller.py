@@ -16,11 +16,10 @@ from dp.solvers.solution import Solution
 from dp.solvers.values import find_solution, restore_solution
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
-from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import whole_number
+from exactlearn_core.numbers import true_or_false, whole_number
+from exactlearn_core.parallel import count_workers
 from exactlearn_core.results import Result
 from exactlearn_core.subclasses import built_in_class
-from exactlearn_core.workers import count_workers
 
 if TYPE_CHECKING:
     import networkx as nx

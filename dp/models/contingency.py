@@ -25,8 +25,7 @@ from dp.models.model import (
     check_model,
 )
 from exactlearn_core.errors import InputError
-from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import number_between, rational, whole_number
+from exactlearn_core.numbers import number_between, rational, true_or_false, whole_number
 
 MAX_PERIOD = 100
 Number = float | Fraction | str

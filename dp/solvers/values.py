@@ -7,9 +7,8 @@ import numpy as np
 
 from dp.models.model import Model, check_model
 from dp.solvers.solution import Certificate, Solution, Value
-from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import number_between, whole_number
-from exactlearn_core.workers import count_workers
+from exactlearn_core.numbers import number_between, true_or_false, whole_number
+from exactlearn_core.parallel import count_workers
 
 if TYPE_CHECKING:
     from dp.solvers.counts.job import Job

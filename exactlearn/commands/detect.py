@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from exactlearn.drawing import picture
 from exactlearn.options.columns import Columns, Where, chosen_columns, chosen_rows
 from exactlearn.options.common import Csv, Jobs, Json, Plot, Seed
 from exactlearn.options.model import takes_model
 from exactlearn.options.policy import FORMS, chosen_policy
-from exactlearn.output import Format, as_text, print_json, print_rows
+from exactlearn.output.pictures import picture
+from exactlearn.output.text import Format, as_text, print_json, print_rows
 from exactlearn_core.errors import InputError
 
 if TYPE_CHECKING:

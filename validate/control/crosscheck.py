@@ -7,10 +7,10 @@ from typing import Any
 import dp
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.seeds import generator_from
-from validate.comparison import Comparison
 from validate.control.regret import check_policy
 from validate.control.simulation import simulate_policy
-from validate.estimates import Estimate
+from validate.statistics.comparison import Comparison
+from validate.statistics.estimates import Estimate
 
 _VARIANTS: dict[str, dict[str, Any]] = {
     "skewed priors": {"agent_prior": (4, 1), "background_prior": (1, 2), "p_present": 0.3},

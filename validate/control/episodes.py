@@ -8,7 +8,7 @@ import numpy as np
 
 from exactlearn_core.compiled import bare_kernel
 from validate.control.worlds import Rules, Worlds, draw_worlds, world_of
-from validate.moments import Moments
+from validate.statistics.moments import Moments
 
 _SILENCE = -1
 _TIE = 1e-9

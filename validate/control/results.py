@@ -9,8 +9,8 @@ import dp
 from dp.evaluation.results import ByStep, HasCurve
 from exactlearn_core.numbers import number_between
 from exactlearn_core.results import Result
-from validate.estimates import Estimate
-from validate.moments import Moments
+from validate.statistics.estimates import Estimate
+from validate.statistics.moments import Moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

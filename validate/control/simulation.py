@@ -13,13 +13,12 @@ from dp.policies.protocol import PolicyLike, ask, for_own_run, is_built_in, poli
 from exactlearn_core.errors import TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
+from exactlearn_core.parallel import count_workers, in_order
 from exactlearn_core.progress import progress
 from exactlearn_core.seeds import root_seed, stream_seeds
-from exactlearn_core.threads import in_order
-from exactlearn_core.workers import count_workers
 from validate.control.results import assemble
-from validate.estimates import Estimate
-from validate.moments import Moments
+from validate.statistics.estimates import Estimate
+from validate.statistics.moments import Moments
 
 MAX_HORIZON = 10**6
 MAX_STEPS = 10**12

@@ -10,9 +10,9 @@ import analysis
 from analysis import RothErev, SignalingGame
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.seeds import generator_from
-from validate.comparison import Comparison
-from validate.estimates import Estimate
 from validate.learning.simulation import SimulatedLearning, simulate_learning
+from validate.statistics.comparison import Comparison
+from validate.statistics.estimates import Estimate
 
 MEAN_FIELD_TOLERANCE = 0.002
 

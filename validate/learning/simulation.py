@@ -12,11 +12,11 @@ from analysis.rules.roth_erev import require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
+from exactlearn_core.parallel import count_workers
 from exactlearn_core.results import Result
 from exactlearn_core.seeds import root_seed
-from exactlearn_core.workers import count_workers
-from validate.estimates import Estimate
-from validate.moments import Moments
+from validate.statistics.estimates import Estimate
+from validate.statistics.moments import Moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

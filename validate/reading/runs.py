@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from exactlearn_core.errors import InputError
 from exactlearn_core.tables.cells import natural
 from exactlearn_core.tables.headings import heading_key
-from exactlearn_core.tables.table import Column, Indices, Mask, Table
+from exactlearn_core.tables.table import Column, DataTable, Indices, Mask
 from exactlearn_core.wording import counted
 from validate.reading import names
 from validate.reading.log import Log, column_option, starts_of
@@ -44,7 +44,7 @@ def paired(first: Indices, second: Indices) -> Indices:
     return np.take(np.cumsum(np.bincount(keys) > 0) - 1, keys)
 
 
-def groups(table: Table, headings: Sequence[str]) -> Indices:
+def groups(table: DataTable, headings: Sequence[str]) -> Indices:
     """Codes from 0 for the rows that agree in these columns."""
     codes: Indices = np.zeros(len(table), np.int32)
     for i, heading in enumerate(headings):

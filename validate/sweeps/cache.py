@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from exactlearn_core.checksums import read_checked, write_checked
 from exactlearn_core.errors import InputError
-from exactlearn_core.files import StrPath, as_path, reading
+from exactlearn_core.files import StrPath, as_path, read_checked, reading, write_checked
 from exactlearn_core.sources import PACKAGES, digest_of_package
 from validate.sweeps.fingerprints import fingerprint, fingerprints_of_cells
 

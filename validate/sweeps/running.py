@@ -11,9 +11,9 @@ import numpy as np
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath
+from exactlearn_core.parallel import count_workers
 from exactlearn_core.progress import progress
 from exactlearn_core.seeds import root_seed
-from exactlearn_core.workers import count_workers
 from validate.sweeps.cache import MISSING, Cache, digest_of_data, keys_of, pickled
 from validate.sweeps.fingerprints import fingerprint
 from validate.sweeps.grids import read_grid

@@ -13,9 +13,7 @@ from analysis.games.game import SignalingGame
 from analysis.learning.chain.costs import bits_per_round, chain_cost
 from analysis.rules.roth_erev import RothErev, require_game_and_rule, require_numbers
 from exactlearn_core.errors import InputError, TooLargeError
-from exactlearn_core.flags import true_or_false
-from exactlearn_core.numbers import rational, whole_number
-from exactlearn_core.rationals import from_flint
+from exactlearn_core.numbers import from_flint, rational, true_or_false, whole_number
 from exactlearn_core.results import Result
 
 if TYPE_CHECKING:

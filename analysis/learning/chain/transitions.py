@@ -23,8 +23,8 @@ from scipy import sparse
 from analysis.games.game import SignalingGame
 from analysis.games.weights import Floats
 from analysis.rules.roth_erev import RothErev
+from exactlearn_core.numbers import to_flint
 from exactlearn_core.progress import progress
-from exactlearn_core.rationals import to_flint
 
 CONVENTION = -1
 

@@ -15,7 +15,7 @@ import numpy as np
 from analysis.algebra.entries import Exact
 from analysis.learning.positions.coding import Coding, Positions
 from analysis.learning.positions.one_round import Numbers, chances_and_rates
-from exactlearn_core.rationals import from_flint, to_flint
+from exactlearn_core.numbers import from_flint, to_flint
 
 
 class Accumulator:

@@ -35,8 +35,8 @@ from analysis.learning.positions.one_round import (
 from analysis.learning.positions.relabelling import Hashes, relabel
 from analysis.rules.roth_erev import RothErev
 from exactlearn_core.limits import require_memory
+from exactlearn_core.parallel import in_order
 from exactlearn_core.progress import progress
-from exactlearn_core.threads import in_order
 
 _CELLS_AT_ONCE = 2**18  # in the successors that one thread makes at a time
 

@@ -16,7 +16,7 @@ from analysis.nash.lewis.families import Families, Family, families_at
 from analysis.nash.lewis.links import Links, kind_and_stability
 from analysis.nash.lewis.patterns import MOST_LABELS, Pattern, Patterns
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.flags import true_or_false
+from exactlearn_core.numbers import true_or_false
 from exactlearn_core.progress import progress
 
 _MOST_PATTERNS = 1_000_000

@@ -10,7 +10,7 @@ from fractions import Fraction
 from analysis.algebra.cones import primitive_vector
 from analysis.games.game import SignalingGame, require_game
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.flags import true_or_false
+from exactlearn_core.numbers import true_or_false
 
 _MOST_LABELS_COUNTED = 500
 _MOST_STEPS = 3_000_000

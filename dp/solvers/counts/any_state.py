@@ -13,7 +13,7 @@ import numpy as np
 from dp.models.model import Model
 from dp.solvers.counts.job import EXACT_SLOWDOWN, MAX_HORIZON, Job, Results
 from dp.solvers.counts.widening import SHORTEST, agree, usual_tolerance, widen
-from exactlearn_core.workers import count_workers
+from exactlearn_core.parallel import count_workers
 
 # What it costs to set up a solve, as a number of backups.
 _SETUP_WORK = 1e6

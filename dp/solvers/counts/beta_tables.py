@@ -7,7 +7,7 @@ import numpy as np
 
 from dp.models.beta import Beta
 from dp.solvers.counts.terms import LANES, aligned_zeros, width
-from exactlearn_core.rationals import to_flint
+from exactlearn_core.numbers import to_flint
 
 # The evidence of one sequence is MANTISSA x 2**EXPONENT, since a float would underflow.
 P_FAILURE, P_SUCCESS, MANTISSA, EXPONENT, LOG_MANTISSA = range(5)

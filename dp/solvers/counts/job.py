@@ -24,7 +24,7 @@ from dp.solvers.counts.terms import LANES, TERMS, Terms, aligned_zeros, width
 from dp.solvers.counts.timers import TimerChain
 from exactlearn_core import limits
 from exactlearn_core.errors import TooLargeError
-from exactlearn_core.rationals import from_flint
+from exactlearn_core.numbers import from_flint
 from exactlearn_core.subclasses import built_in_class
 
 ALL_SHEETS = -1

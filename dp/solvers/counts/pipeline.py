@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 
 from dp.solvers.counts.phases import Phases
 from exactlearn_core.interrupts import interrupt_held
+from exactlearn_core.parallel import in_order
 from exactlearn_core.progress import progress
-from exactlearn_core.threads import in_order
 
 Tile = tuple[int, int, int, int]  # top level, number of levels, start and stop of s_b at the top
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactlearn_core.parallel import in_order
 from exactlearn_core.progress import progress
 from exactlearn_core.seeds import stream_seeds
-from exactlearn_core.threads import in_order
 from validate.learning.roth_erev.setting import RunBatch, Setting
-from validate.moments import Moments
+from validate.statistics.moments import Moments
 
 _WORK_A_BATCH = 2 * 10**6  # in rounds
 _LOSSES_A_BATCH = 2**16
