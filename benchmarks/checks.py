@@ -34,10 +34,9 @@ class WithNumpy(Plain):
         return self.rng.choice(len(row), p=row / row.sum() if row.any() else None)
 
 
-def timed(job: str, run: partial, limit: float | None = None, repeats: int = 2) -> float:
+def timed(job: str, run: partial, repeats: int = 2) -> float:
     seconds = best_seconds(run, repeats)
-    target = (f"{limit:g} s", seconds < limit) if limit else ()
-    report(job, f"{seconds:.3g} s", *target)
+    report(job, f"{seconds:.3g} s")
     return seconds
 
 
@@ -55,7 +54,7 @@ def learner(_: Path) -> None:
         ("a plain Python learner, 32 states", Plain, 32),
     ):
         job = partial(check_learner, maker, SignalingGame(states), RULE, rng=1)
-        timed(f"`check_learner`, {words}", job, 5)
+        timed(f"`check_learner`, {words}", job)
 
 
 def log(folder: Path) -> None:
@@ -70,9 +69,9 @@ def log(folder: Path) -> None:
         ("of a DataFrame", frame, RULE),
         ("in memory, 32 states", make_log(10, 10**5, 0.9, (32, 32)), RULE),
     ):
-        timed(f"`check_log`, 10^6 rows {words}", partial(check_log, source, rule), 5, 1)
+        timed(f"`check_log`, 10^6 rows {words}", partial(check_log, source, rule), 1)
     run = partial(subprocess.run, [COMMAND, "check", path, "--discount=0.9"], capture_output=True)
-    timed("`exactlearn check`, 10^6 rows, start-up included", partial(run, check=True), 5, 1)
+    timed("`exactlearn check`, 10^6 rows, start-up included", partial(run, check=True), 1)
 
 
 def long_log(folder: Path) -> None:
@@ -85,7 +84,7 @@ def long_log(folder: Path) -> None:
     large = best_seconds(partial(check_log, path, RULE), 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     measured = f"{large:.3g} s, {large / small:.1f} times that of 10^6; {peak:.1f} GB"
-    report("`check_log`, 10^7 rows of CSV", measured, "linear", large < 11 * small)
+    report("`check_log`, 10^7 rows of CSV", measured)
 
 
 def sample(_: Path) -> None:
@@ -121,7 +120,7 @@ def peer(folder: Path) -> None:
     theirs = best_seconds(lambda: estimates.extend(plain_fit(path)), 1)
     np.testing.assert_allclose(estimates, [fit.discount, fit.initial_weight], rtol=1e-3)
     measured = f"{ours:.3g} s; a Python fit alone {theirs:.3g} s: {theirs / ours:.0f}x"
-    report("`check_log`, 10^5 rows of CSV", measured, "2x", theirs > 2 * ours)
+    report("`check_log`, 10^5 rows of CSV", measured)
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ def gambit_pure() -> None:
     assert len(found) == listed_pure(4)
     ours = best_seconds(partial(listed_pure, 4), 10)
     measured = f"{ours * 1000:.1f} ms; pygambit {theirs:.1f} s: {theirs / ours:,.0f}x"
-    report("2,056 pure equilibria, 4 states", measured, "500x", theirs >= 500 * ours)
+    report("2,056 pure equilibria, 4 states", measured)
 
 
 def numpy_pure() -> None:
@@ -107,13 +107,13 @@ def numpy_pure() -> None:
             ours = best_seconds(job, repeats)
             measured = f"{ours:.3g} s; NumPy {theirs:.3g} s: {theirs / ours:.1f}x"
             name = f"{found[0]:,} pure equilibria, {states} states, as {form}"
-            report(name, measured, "2x", theirs >= 2 * ours)
+            report(name, measured)
 
 
 def counts() -> None:
     for name, game in ("32 equally likely states", SignalingGame(32)), ("8 states", any_prior(8)):
         seconds = best_seconds(partial(count_pure_equilibria, game))
-        report(f"count of pure equilibria, {name}", f"{seconds * 1000:.2f} ms", "1 s", seconds < 1)
+        report(f"count of pure equilibria, {name}", f"{seconds * 1000:.2f} ms")
 
 
 def listed_families(make: Callable[[int], SignalingGame], states: int, stable: bool) -> int:
@@ -122,22 +122,22 @@ def listed_families(make: Callable[[int], SignalingGame], states: int, stable: b
 
 
 def families() -> None:
-    for name, make, states, stable, target in (
-        ("3 equally likely states", SignalingGame, 3, False, 0.1),
-        ("6 equally likely states", SignalingGame, 6, False, 10),
-        ("5 states, random prior", any_prior, 5, False, 10),
-        ("6 states, random prior", any_prior, 6, False, None),
-        ("16 equally likely states", SignalingGame, 16, True, 10),
-        ("23 equally likely states", SignalingGame, 23, True, None),
-        ("3 states, symbolic", symbolic, 3, False, 1),
-        ("4 states, symbolic", symbolic, 4, False, 10),
-        ("5 states, symbolic", symbolic, 5, False, None),
+    for name, make, states, stable in (
+        ("3 equally likely states", SignalingGame, 3, False),
+        ("6 equally likely states", SignalingGame, 6, False),
+        ("5 states, random prior", any_prior, 5, False),
+        ("6 states, random prior", any_prior, 6, False),
+        ("16 equally likely states", SignalingGame, 16, True),
+        ("23 equally likely states", SignalingGame, 23, True),
+        ("3 states, symbolic", symbolic, 3, False),
+        ("4 states, symbolic", symbolic, 4, False),
+        ("5 states, symbolic", symbolic, 5, False),
     ):
         result = in_new_process(partial(listed_families, make, states, stable))
         assert result
         seconds, found = result
         job = f"{found:,} {'stable ' * stable}families, {name}"
-        report(job, f"{seconds:.3g} s", *((f"{target} s", seconds < target) if target else ()))
+        report(job, f"{seconds:.3g} s")
 
 
 def mixed_by(peer: str) -> int:

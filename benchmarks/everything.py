@@ -128,8 +128,10 @@ def of(function: Callable[..., object], make: Callable[[int], Any], *rest: objec
 
 
 def control() -> Iterator[Row]:
-    for function in dp.solve, dp.optimal_value, dp.solve_start, dp.check_solvable:
+    for function in dp.solve, dp.optimal_value, dp.value_bounds, dp.solve_start, dp.check_solvable:
         yield function.__name__, "steps", HORIZONS, on(function, MODEL)
+    for function in dp.solve, dp.optimal_value:
+        yield f"{function.__name__}, certified", "steps", (130, 170, 300), on(function, MODEL)
     yield "solve, exact", "steps", (5, 13, 20), on(dp.solve, RATIONAL, exact=True)
     yield "solve, bandit", "steps", (9, 130, 230), on(dp.solve, BANDIT)
     for function in dp.count_states, dp.count_states_by_step:
@@ -141,6 +143,12 @@ def control() -> Iterator[Row]:
     yield "Controller.graph", "steps", (5, 11, 18), of(dp.Controller.graph, controller)
     for name in "action", "action_values":
         yield f"Controller.{name}, unseen state", "steps", HORIZONS, partial(ask_afresh, name)
+    yield (
+        "Controller.export",
+        "steps",
+        (9, 35, 55),
+        of(dp.Controller.export, controller, FOLDER / "a.h"),
+    )
     yield "Controller.plot", "steps", (9, 35, 55), of(draw, lambda n: controller(n).plot)
 
 
@@ -287,6 +295,7 @@ def commands() -> Iterator[Row]:
         ("states", "step", (5, 24, 44), f"{model} --csv --step {{}}"),
         ("evaluate", "steps", (9, 30, 48), f"{model} --horizon {{}}"),
         ("detect", "steps", (30, 7000, 70_000), f"{{}} {model}", recording),
+        ("export", "steps", (9, 35, 55), f"{FOLDER / 'a.h'} {model} --policy optimal:{{}}"),
         ("bandit", "steps", (9, 130, 230), "--prior-a 2,3 --horizon {}"),
         ("train", "vocalizations", (100, 70_000, 700_000), f"{model} --vocalizations {{}}"),
         ("success", "states", (3, 20, 63), "--sender {0} --receiver {0}", matrix),

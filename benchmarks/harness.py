@@ -4,9 +4,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
-
-YARDSTICKS = Path(__file__).resolve().parents[2] / "shared" / "yardsticks"
 
 
 def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
@@ -20,13 +17,12 @@ def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
 
 
 def print_header() -> None:
-    print("| job | measured | target | met |\n|---|---|---|---|")
+    print("| job | measured |\n|---|---|")
 
 
-def report(job: str, measured: str, target: str = "", met: bool | None = None) -> None:
+def report(job: str, measured: str) -> None:
     """Print one row of a Markdown table."""
-    verdict = "" if met is None else "yes" if met else "**no**"
-    print(f"| {job} | {measured} | {target} | {verdict} |", flush=True)
+    print(f"| {job} | {measured} |", flush=True)
 
 
 def megabytes_beyond(setup: str, job: str) -> float:

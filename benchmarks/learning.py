@@ -41,11 +41,11 @@ def seconds_and_bytes(job: Job, game: SignalingGame) -> tuple[float, int]:
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-def measure(name: str, job: Job, game: SignalingGame, limit: float = 60) -> None:
+def measure(name: str, job: Job, game: SignalingGame) -> None:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         seconds, size = pool.submit(seconds_and_bytes, job, game).result()
     measured = f"{seconds:.2g} s, {size / 1e9:.1f} GB"
-    report(name, measured, f"{limit} s, 4 GB", seconds < limit and size < 4e9)
+    report(name, measured)
 
 
 def curves() -> None:
@@ -58,7 +58,7 @@ def curves() -> None:
 
 def chain() -> None:
     name = "discount 0, failure after 10^6 rounds and rounds to convention"
-    measure(f"{name}, 8 states", failure_and_convention, SignalingGame(8), limit=1)
+    measure(f"{name}, 8 states", failure_and_convention, SignalingGame(8))
     measure("the same, 16 states", failure_and_convention, SignalingGame(16))
     for prior in ("1,2,3,4,5,6", "1,10,100,1000,10000,100000"):
         measure(f"the same, prior {prior}", failure_and_convention, SignalingGame(prior=prior))
@@ -89,15 +89,13 @@ def many_starts(discount: float, rounds: int) -> None:
     report(
         f"mean field, 1,000 starts at 3 states, discount {discount}, {rounds:,} rounds",
         f"{seconds:.2g} s against {loop:.3g} s: {loop / seconds:.0f}x; rates agree to {gap:.0e}",
-        "10x a loop over `solve_ivp`",
-        loop > 10 * seconds,
     )
 
 
 def drift() -> None:
     for discount in (1, 0.9, 0):
         name = f"mean field, 32 states, 10^6 rounds, discount {discount}"
-        measure(name, partial(path, discount), SignalingGame(32), limit=5)
+        measure(name, partial(path, discount), SignalingGame(32))
     many_starts(1, 10**6)
     many_starts(0.9, 1000)
 

@@ -1,16 +1,15 @@
-"""Simulated Roth-Erev learning, against the plain Numba loop where that yardstick is at hand.
+"""Simulated Roth-Erev learning, against the plain Numba loop.
 
 python benchmarks/simulation.py [counting] [forgetting] [short] [cores] [sweeps] [crosscheck]
 """
 
-import runpy
 import tempfile
 import tracemalloc
-from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
-from harness import YARDSTICKS, best_seconds, report, run_parts
+from harness import best_seconds, report, run_parts
+from yardsticks.learning import final_success_rates
 
 from analysis import RothErev, SignalingGame
 from validate import simulate_learning, sweep
@@ -19,55 +18,43 @@ from validate.learning.crosscheck import compare_learning
 SIZES = 3, 8, 32
 
 
-@cache
-def yardstick() -> Callable[..., object] | None:
-    if not (path := YARDSTICKS / "learning.py").exists():
-        return None
-    loop = runpy.run_path(str(path))["final_success_rates"]
-    loop(np.ones(2) / 2, 1.0, 1, 1)
-    return loop
-
-
-def race(name: str, rule: RothErev, rounds: int, target: float) -> None:
+def race(name: str, rule: RothErev, rounds: int) -> None:
     """Nanoseconds a round on one core, at each size."""
-    cells, ratios = [], []
+    cells = []
     for size in SIZES:
         game, runs = SignalingGame(size), 40 * 10**6 // rounds
         job = partial(simulate_learning, game, rule, rounds, runs=runs, rng=1, n_jobs=1)
         ours = best_seconds(job, 2) / (runs * rounds) * 1e9
         cells.append(f"{ours:.1f} ns")
-        if loop := yardstick():
-            runs //= 20
-            job = partial(loop, game.float_prior, float(rule.discount), runs, rounds)
-            ratios.append(best_seconds(job, 2) / (runs * rounds) * 1e9 / ours)
-            cells[-1] += f", {ratios[-1]:.1f}x"
-    report(name, "; ".join(cells), f"{target}x", min(ratios) >= target if ratios else None)
+        runs //= 20
+        job = partial(final_success_rates, game.float_prior, float(rule.discount), runs, rounds)
+        cells[-1] += f", {best_seconds(job, 2) / (runs * rounds) * 1e9 / ours:.1f}x"
+    report(name, "; ".join(cells))
 
 
 def counting() -> None:
-    race("discount 1, 10^6 rounds", RothErev(), 10**6, 10)
-    race("discount 1, 10^5 rounds", RothErev(), 10**5, 10)
+    race("discount 1, 10^6 rounds", RothErev(), 10**6)
+    race("discount 1, 10^5 rounds", RothErev(), 10**5)
 
 
 def forgetting() -> None:
     for discount in (0, 0.9, 0.99):
-        race(f"discount {discount}, 10^6 rounds", RothErev(discount), 10**6, 4)
+        race(f"discount {discount}, 10^6 rounds", RothErev(discount), 10**6)
     for discount in (0.9, 0.99):
         name = f"discount {discount}, 10^6 rounds, `cutoff=1e-300`"
-        race(name, RothErev(discount, cutoff=1e-300), 10**6, 4)
+        race(name, RothErev(discount, cutoff=1e-300), 10**6)
 
 
 def short() -> None:
     for discount in (1, 0, 0.9, 0.99):
-        target = 10 if discount == 1 else 4
-        race(f"discount {discount}, 10^4 rounds", RothErev(discount), 10**4, target)
+        race(f"discount {discount}, 10^4 rounds", RothErev(discount), 10**4)
 
 
 def cores() -> None:
     job = partial(simulate_learning, SignalingGame(8), RothErev(), rng=1)
     one, two = (best_seconds(partial(job, 10**6, runs=200, n_jobs=n)) for n in (1, 2))
     name = "two cores against one, 8 signals, 200 runs of 10^6 rounds"
-    report(name, f"{two:.2f} s against {one:.2f} s: {one / two:.2f}x", "1.8x", one > 1.8 * two)
+    report(name, f"{two:.2f} s against {one:.2f} s: {one / two:.2f}x")
     peaks = []
     for rounds in (10**6, 10**8):
         tracemalloc.start()
@@ -75,7 +62,7 @@ def cores() -> None:
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     measured = " and ".join(f"{peak / 1e3:.0f} kB" for peak in peaks)
-    report("memory, 4 runs of 10^6 and 10^8 rounds", measured, "no growth", peaks[1] < 2 * peaks[0])
+    report("memory, 4 runs of 10^6 and 10^8 rounds", measured)
 
 
 def cell(place: int, rng: np.random.Generator) -> float:

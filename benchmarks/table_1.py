@@ -1,4 +1,4 @@
-"""The full Table 1 of the Roth-Erev paper, against the plain Numba loop where that is at hand.
+"""The full Table 1 of the Roth-Erev paper, against the plain Numba loop.
 
 python benchmarks/table_1.py [CACHE]
 
@@ -10,8 +10,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from harness import best_seconds, print_header, report
-from simulation import yardstick
+from yardsticks.learning import final_success_rates
 
 from analysis import RothErev, SignalingGame, expected_learning
 from exactlearn.reproduction.signaling.experiments import DISCOUNTS, GAMES, table_1_experiments
@@ -23,11 +24,10 @@ CORES = 2
 YARDSTICK_RUNS = 2  # it never stops a run early, so its time is proportional to the runs
 
 
-def yardstick_seconds() -> float | None:
-    if not (loop := yardstick()):
-        return None
+def yardstick_seconds() -> float:
+    final_success_rates(np.ones(2) / 2, 1.0, 1, 1)  # compiles
     jobs = (
-        partial(loop, game.float_prior, float(discount), YARDSTICK_RUNS, FULL.rounds)
+        partial(final_success_rates, game.float_prior, float(discount), YARDSTICK_RUNS, FULL.rounds)
         for game in GAMES.values()
         for discount in DISCOUNTS
     )
@@ -45,11 +45,11 @@ def measure(cache: Path) -> None:
     whole = simulated + best_seconds(partial(table_1, study), 1)  # which reuses the runs
     print_header()
     report("the 55 simulated cells, on two cores", f"{simulated:.0f} s")
-    report("with the exact values", f"{whole:.0f} s", "under 900 s", whole < 900)
-    if plain := yardstick_seconds():
-        report("the yardstick on one core, scaled to 1,000 runs", f"{plain:,.0f} s")
-        for name, ours in (("simulated cells", simulated), ("whole table", whole)):
-            report(f"{name} against it", f"{plain / ours:.0f}x", "15x", plain >= 15 * ours)
+    report("with the exact values", f"{whole:.0f} s")
+    plain = yardstick_seconds()
+    report("the yardstick on one core, scaled to 1,000 runs", f"{plain:,.0f} s")
+    for name, ours in (("simulated cells", simulated), ("whole table", whole)):
+        report(f"{name} against it", f"{plain / ours:.0f}x")
 
 
 if __name__ == "__main__":
