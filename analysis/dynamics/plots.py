@@ -3,6 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
 
 from analysis.curves.axes import label_rounds
 from exactlearn_core.plotting import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new
@@ -56,9 +58,9 @@ def plot_portrait(
             ax.add_collection(
                 LineCollection(paths[signals], colors=colour, linewidths=0.8, label=label)
             )
-        for points in paths[signals]:
-            _add_arrow(ax, points, colour)
-            ax.plot(*points[-1], "o", color=colour, ms=5, clip_on=False)
+            _add_arrows(ax, paths[signals], colour)
+            ends = np.array(paths[signals])[:, -1]
+            ax.plot(*ends.T, "o", color=colour, ms=5, clip_on=False)
     ax.axhline(0, color=GREY, lw=0.8, zorder=0)
     ax.axvline(0, color=GREY, lw=0.8, zorder=0)
     ax.set(xlim=(-1.03, 1.03), ylim=(-1.03, 1.03), aspect="equal")
@@ -76,9 +78,11 @@ def plot_portrait(
     return ax
 
 
-def _add_arrow(ax: Axes, points: np.ndarray, colour: str) -> None:
-    """One arrowhead, two fifths of the way along."""
-    along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
-    tail, head = np.array([np.interp([0.39, 0.41], along / along[-1], axis) for axis in points.T]).T
-    style = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0, "lw": 0.8}
-    ax.annotate("", tuple(head), tuple(tail), arrowprops=style)
+def _add_arrows(ax: Axes, paths: list[np.ndarray], colour: str) -> None:
+    """An arrowhead on each path, two fifths of the way along."""
+    for points in paths:
+        along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+        x, y = (np.interp([0.39, 0.41], along / along[-1], axis) for axis in points.T)
+        angle = np.degrees(np.arctan2(y[1] - y[0], x[1] - x[0]))
+        head = MarkerStyle(">").scaled(1, 0.7).rotated(deg=angle)
+        ax.add_line(Line2D(x[1:], y[1:], marker=head, color=colour, ms=6))

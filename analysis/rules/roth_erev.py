@@ -1,7 +1,7 @@
 """The Roth-Erev learning rule."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
 from typing import Any
@@ -51,8 +51,8 @@ class RothErev:
     cutoff: Fraction
     sender: Matrix | None
     receiver: Matrix | None
-    state_names: tuple[str, ...] | None = None
-    signal_names: tuple[str, ...] | None = None
+    state_names: tuple[str, ...] | None = field(default=None, metadata={"optional": True})
+    signal_names: tuple[str, ...] | None = field(default=None, metadata={"optional": True})
 
     def __init__(
         self,

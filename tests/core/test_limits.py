@@ -68,7 +68,7 @@ def test_an_unclear_limit_is_refused(monkeypatch, text):
 def test_a_solve_keeps_to_the_users_limit(monkeypatch):
     monkeypatch.setenv("EXACTLEARN_MEMORY", "50MB")
     with pytest.raises(dp.TooLargeError, match="50 MB"):
-        dp.solve(dp.Contingency(), 200)
+        dp.solve(dp.Contingency(), 400)
 
 
 @given(st.integers(0, 10**5), st.integers(1, 500))

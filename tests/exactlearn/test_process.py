@@ -52,8 +52,8 @@ def test_pictures_are_written_under_jupyters_backend(tmp_path, backend, argument
 def test_ctrl_c_ends_a_solve_and_leaves_no_file(tmp_path):
     import psutil
 
-    dp.solve(dp.Contingency(), 2)  # so that the kernel is compiled already
-    command = [COMMAND, "solve", "--horizon", "230", "--save", "saved"]
+    dp.solve(dp.Contingency(), 160)  # so that the kernel is compiled already
+    command = [COMMAND, "solve", "--horizon", "500", "--save", "saved"]
     with subprocess.Popen(
         command,
         cwd=tmp_path,

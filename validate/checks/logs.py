@@ -1,7 +1,6 @@
 """`check_log`: testing a log of signaling games against a rule."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from analysis import RothErev, SignalingGame
@@ -81,14 +80,7 @@ def check_log(
 
     from validate.checks.histories import check_history
 
-    verdict = check_history(game_history, rule, level, read.description)
-    if verdict.fit and (rule.state_names or rule.signal_names):
-        # The fitted starting weights stand in the same order as the rule's, and need its labels.
-        named = replace(
-            verdict.fit.rule, state_names=rule.state_names, signal_names=rule.signal_names
-        )
-        return replace(verdict, fit=replace(verdict.fit, rule=named))
-    return verdict
+    return check_history(game_history, rule, level, read.description)
 
 
 def _expected(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -75,6 +76,7 @@ def _as_rule(rule: RothErev, discount: float, weight: float) -> RothErev:
         for rows in (rule.sender, rule.receiver)
     )
     initial = factor * float(rule.initial_weight) if rule.has_matrices else factor
-    start = {"initial_weight": initial, "sender": sender, "receiver": receiver}
-    least = min((w for w in RothErev(cutoff=0, **start).first_weights if w), default=1)
+    start: dict[str, Any] = {"initial_weight": initial, "sender": sender, "receiver": receiver}
+    start |= {"state_names": rule.state_names, "signal_names": rule.signal_names}
+    least = min((w for w in RothErev(**start).first_weights if w), default=1)
     return RothErev(f"{discount:.9g}", cutoff=min(rule.cutoff, least / 2), **start)

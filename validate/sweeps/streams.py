@@ -64,7 +64,12 @@ def _parts(value: Any, outer: tuple[int, ...], opened: set[int]) -> list[Any]:
     if hasattr(value, "__wrapped__"):  # such as a cached or compiled function
         return [value.__wrapped__]
     if dataclasses.is_dataclass(value):
-        return [kind, *(getattr(value, field.name, None) for field in dataclasses.fields(value))]
+        # A field that we mark as optional counts only when set, so adding one changes no stream.
+        fields = ((field, getattr(value, field.name, None)) for field in dataclasses.fields(value))
+        return [
+            kind,
+            *(x for field, x in fields if not (x is None and "optional" in field.metadata)),
+        ]
     if hasattr(kind, "__array__"):
         try:
             array = np.asarray(value)
