@@ -17,6 +17,8 @@ from validate.reading.recordings import Recording, read_recordings
 from validate.statistics.comparison import Comparison
 from validate.statistics.estimates import Estimate
 from validate.sweeps.running import sweep
+from validate.utterances.shifts import ShiftTest, shift_test
+from validate.utterances.steps import Utterances, read_utterances
 
 __all__ = [
     "Comparison",
@@ -29,6 +31,7 @@ __all__ = [
     "Recording",
     "Regret",
     "RuleFit",
+    "ShiftTest",
     "SimulatedBandit",
     "SimulatedCurve",
     "SimulatedDetection",
@@ -36,6 +39,7 @@ __all__ = [
     "SimulatedPolicy",
     "TooLargeError",
     "Training",
+    "Utterances",
     "Verdict",
     "check_learner",
     "check_log",
@@ -43,6 +47,8 @@ __all__ = [
     "check_sample",
     "cross_check",
     "read_recordings",
+    "read_utterances",
+    "shift_test",
     "simulate_learning",
     "simulate_policy",
     "sweep",

@@ -1,6 +1,6 @@
 """A recording, replayed through a detector."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -44,11 +44,23 @@ class Replay(Result):
         s_a, f_a, s_b, f_b = np.diff(self.states[:, :4], axis=0, prepend=0).T
         return np.asarray(2 * (s_a + s_b) + f_a + f_b - 1)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the posterior, over marks for what was done, advised and heard."""
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        tracks: Mapping[str, np.ndarray] | None = None,
+        step: float | None = None,
+    ) -> "Axes":
+        """Draw the posterior, over marks for what was done, advised and heard.
+
+        Args:
+            ax: Where to draw; by default, in a new figure.
+            tracks: For each speaker, 1 in the steps in which they speak. These are drawn on top.
+            step: The length of a step in seconds, for an axis of time.
+        """
         from exactlearn_core.plotting import BLUE, GREY, ORANGE, RED, axes_or_new
 
-        ax, steps = axes_or_new(ax, (8, 4)), np.arange(len(self.actions))
+        ax, steps = axes_or_new(ax, (8, 4)), np.arange(len(self.actions)) * (step or 1)
         ax.axhline(0.5, color=GREY, linewidth=1)
         ax.plot(steps, self.posterior, color="black", marker="." if len(steps) <= 100 else "")
         in_agent_period = self.states[:, 4] < len(self._model.moves)
@@ -58,15 +70,31 @@ class Replay(Result):
             "response heard": ((self.heard == 1) & in_agent_period, BLUE),
             "background heard": ((self.heard == 1) & ~in_agent_period, "grey"),
         }
+        if tracks:  # the focal speaker's track shows these
+            del marks["vocalized"]
         heights = -0.1 * np.arange(1, len(marks) + 1)
-        style: dict[str, Any] = {"markersize": 9, "alpha": np.clip(500 / len(steps), 0.01, 1)}
         for height, (is_marked, colour) in zip(heights, marks.values(), strict=True):
             at = steps[is_marked]
+            # Crowded marks are faint, so that their density shows.
+            style: dict[str, Any] = {
+                "markersize": 9,
+                "alpha": np.clip(200 / (len(at) + 1), 0.01, 1),
+            }
             ax.plot(
                 at, np.full(len(at), height), "|", color=colour, rasterized=len(at) > 1000, **style
             )
-        ax.set_yticks([*heights, 0, 0.5, 1], [*marks, "0", "0.5", "1"])
-        ax.set(xlabel="step", ylim=(-0.48, 1.03), title="Probability that an agent is present")
+        ticks = dict(zip([*heights, 0, 0.5, 1], [*marks, "0", "0.5", "1"], strict=True))
+        for row, (name, speaks) in enumerate((tracks or {}).items()):
+            height = 1.02 + 0.12 * (len(tracks or {}) - row)
+            edges = np.flatnonzero(np.diff(speaks, prepend=0, append=0)) * (step or 1)
+            bars = list(zip(edges[::2], edges[1::2] - edges[::2], strict=True))
+            ax.broken_barh(
+                bars, (height - 0.04, 0.08), color=BLUE if row else RED, linewidth=0, snap=False
+            )
+            ticks[height] = name if len(name) <= 24 else name[:21] + "..."
+        ax.set_yticks(list(ticks), list(ticks.values()), parse_math=False)
+        ax.set_ylim(min(ticks) - 0.08, max(ticks) + (0.08 if tracks else 0.03))
+        ax.set(xlabel="seconds" if step else "step", title="Probability that an agent is present")
         ax.locator_params("x", integer=True)
         return ax
 
