@@ -26,10 +26,18 @@ def speech(rng: np.random.Generator, seconds: float, length: float, pause: float
     return times[(times[:, 0] >= 0) & (times[:, 0] < seconds)]
 
 
-def visit(seed: int, seconds: float, answered: float = 0) -> dict[str, list]:
+def in_bouts(rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
+    """Keep the utterances in bouts, which like the rests between them last 30 s on average."""
+    changes = rng.exponential(30, 1000).cumsum()
+    return times[np.searchsorted(changes, times[:, 0]) % 2 == rng.integers(2)]
+
+
+def visit(seed: int, seconds: float, answered: float = 0, bouts: bool = False) -> dict[str, list]:
     """An infant and an adult, who answers this share of its utterances within 1.5 s."""
     rng = np.random.default_rng(seed)
     infant, adult = speech(rng, seconds, 1, 5), speech(rng, seconds, 2, 4)
+    if bouts:
+        infant, adult = in_bouts(rng, infant), in_bouts(rng, adult)
     for onset in infant[rng.random(len(infant)) < answered, 1]:
         onset += rng.uniform(0.2, 1.5)
         offset = onset + rng.gamma(3, 2 / 3)
@@ -40,10 +48,10 @@ def visit(seed: int, seconds: float, answered: float = 0) -> dict[str, list]:
     return {"speaker": speakers, "onset": onsets, "offset": offsets}
 
 
-def rates(seconds: float, answered: float, recordings: int) -> None:
+def rates(seconds: float, answered: float, recordings: int, bouts: bool = False) -> None:
     found = np.zeros((len(STEPS), 2))
     for seed in range(recordings):
-        while len(set((table := visit(seed, seconds, answered))["speaker"])) < 2:
+        while len(set((table := visit(seed, seconds, answered, bouts))["speaker"])) < 2:
             seed += recordings
         for row, step in enumerate(STEPS):
             model = dp.Contingency(agent_steps=round(RESPONSE / step))
@@ -57,6 +65,11 @@ def rates(seconds: float, answered: float, recordings: int) -> None:
 def false_alarms() -> None:
     for seconds in (45, 120, 600):
         rates(seconds, 0, 2000)
+
+
+def bouts() -> None:
+    for seconds in (120, 600):
+        rates(seconds, 0, 2000, bouts=True)
 
 
 def power() -> None:
@@ -87,6 +100,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (false_alarms, power, speed)}
+    parts = {part.__name__: part for part in (false_alarms, bouts, power, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()

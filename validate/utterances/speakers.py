@@ -109,7 +109,8 @@ def why_no_speaker(track: Track) -> str:
 
 
 def _usual_others(transcript: Transcript, focal: Track) -> list[Track]:
-    left_out, candidates = defaultdict(list), []
+    left_out: dict[str, list[Track]] = defaultdict(list)
+    candidates: list[Track] = []
     owners = {track.name.casefold() for track in transcript.tracks} | {_owner(focal)}
     for track in transcript.tracks:
         if track is focal:
@@ -124,7 +125,8 @@ def _usual_others(transcript: Transcript, focal: Track) -> list[Track]:
     def is_sure(track: Track) -> bool:
         if _SPEAKER.fullmatch(track.name):
             return True
-        if set(_words(focal.name)) <= set(_words(track.name)) or _coincide(track, focal):
+        is_namesake = set(_words(focal.name)) <= set(_words(track.name))
+        if is_namesake or not track.name.isprintable() or _coincide(track, focal):
             return False
         is_only_tier = _owner(track) and list(map(_owner, candidates)).count(_owner(track)) == 1
         return bool(is_only_tier) or not transcript.has_tiers or len(candidates) == 1
@@ -215,7 +217,7 @@ def _those_found(transcript: Transcript) -> str:
     for tier, parts in _labelled_tiers(transcript):
         text += f"; tier {tier.name!r} has the labels {_names(parts)}"
     rest = [track for track in transcript.tracks if why_no_speaker(track)]
-    return text + f"; it also has {_names(rest)}" * bool(rest)
+    return text + f"; it also has {_names(rest)}" * bool(rest) + transcript.hint
 
 
 def _names(tracks: Sequence[Track]) -> str:

@@ -111,12 +111,17 @@ def read_utterances(
     if during is None:
         _refuse_long_silences(transcript, speech, whole)
     onsets = [Interval(onset, onset) for onset, _, _ in sounds]
+    actions, heard, others_speak = (
+        _overlapped(steps, intervals, length) for intervals in (focal.intervals, onsets, sounds)
+    )
     return Utterances(
         focal.name,
         tuple(track.name for track in chosen),
         float(length),
         (steps * float(length)).round(6),
-        *(_overlapped(steps, each, length) for each in (focal.intervals, onsets, sounds)),
+        actions,
+        heard,
+        others_speak,
         tuple(transcript.notes),
     )
 

@@ -61,6 +61,8 @@ def usual_columns(source: Any, given: Columns) -> dict[str, str]:
     found, header = nearest
     missing = next(name for name in ("speaker", "onset", "offset") if name not in found)
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the table"
+    if not header:
+        raise InputError(f"{name} is empty")
     advice = f"Map yours with --column {missing}=NAME, or add a header if there is none"
     if matching("action", header):
         advice = "A table with a row for each step takes no --speaker, --step or --response"
@@ -118,7 +120,9 @@ def read_utterance_table(
     speakers = log.column("speaker")
     is_untimed = log.is_blank(log.headings["onset"][0]) & log.is_blank(log.headings[end][0])
     is_note = ~np.isin(speakers.codes, speakers.codes[~is_untimed])
-    is_total = speakers.among(set(filter(names_a_total, speakers.labels)))
+    is_total = speakers.among(
+        {label for label, n in speakers.counts().items() if n == 1 and names_a_total(label)}
+    )
     log.leave_out(is_note | is_total, "row", "with a total or without times")
     _require_one_recording(log)
     for row in np.flatnonzero(log.is_missing("speaker"))[:1].tolist():
@@ -127,7 +131,8 @@ def read_utterance_table(
     labels, codes = log.column("speaker")
     tracks = tracks_by_label(map(Interval, onsets, offsets, (labels[c] for c in codes.tolist())))
     has_tiers = bool(names.named(log.headings["speaker"], ["tier", "label"]))
-    return Transcript(log.table.name, tracks, has_tiers, None, log.description())
+    hint = f" (from the column {found['speaker']!r}; --column speaker=NAME reads another)"
+    return Transcript(log.table.name, tracks, has_tiers, None, log.description(), hint)
 
 
 def _require_one_recording(log: Log) -> None:
@@ -151,7 +156,12 @@ def _times(log: Log, end: str, time_unit: Any) -> tuple[list[float], list[float]
         time_unit = _UNITS.get(str(time_unit)) or float(
             number_between("time_unit, if not s or ms,", time_unit, "1e-9", "3600")
         )
-    stated = {name: _unit_of(log.headings[name][0]) or time_unit for name in ("onset", end)}
+    stated = {name: _unit_of(log.headings[name][0]) for name in ("onset", end)}
+    if time_unit is not None:  # it fills in for the headings or, if both have a unit, corrects them
+        stated = {
+            name: time_unit if all(stated.values()) else own or time_unit
+            for name, own in stated.items()
+        }
     unit = {name: own or stated["onset"] or stated[end] for name, own in stated.items()}
     unclear = unclear_numbers([*log.column("onset").labels, *log.column(end).labels])
     onsets, ends = (_in_seconds(log, name, unit[name], unclear) for name in ("onset", end))

@@ -33,6 +33,7 @@ class Transcript:
     has_tiers: bool  # a tier may hold anything, whereas a column of speakers holds speakers
     span: Interval | None = None  # where the recording starts and ends, if the file says
     notes: list[str] = field(default_factory=list)
+    hint: str = ""  # how else to find speakers, for the end of a message
 
 
 def tracks_by_label(intervals: Iterable[Interval]) -> list[Track]:
