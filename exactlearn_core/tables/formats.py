@@ -34,7 +34,7 @@ def split_off_sheet(path: StrPath) -> tuple[str, str | None] | None:
 def open_sheets(path: StrPath) -> list[Sheet]:
     """The sheets of FILE, or the one that FILE:SHEET names. FILE may be a pipe."""
     file, wanted = split_off_sheet(path) or (os.fspath(path), None)
-    sheets = list(_sheets(_content(file), file))
+    sheets = list(_sheets(read_bytes(file), file))
     if wanted is None:
         if len(sheets) == 1:
             sheets[0].name = ""
@@ -48,7 +48,7 @@ def open_sheets(path: StrPath) -> list[Sheet]:
     raise InputError(f"{file} has no sheet {wanted!r}{others}")
 
 
-def _content(file: str) -> bytes:
+def read_bytes(file: str) -> bytes:
     with reading(file) as opened:
         _require_room(f"reading {file}", os.fstat(opened.fileno()).st_size)
         content = opened.read()
@@ -75,7 +75,7 @@ def _sheets(content: bytes, file: str) -> Iterator[Sheet]:
     elif content.startswith(b"PAR1") and b"\0" in content:
         yield from_parquet(content, file)
     elif content:
-        text = _decoded(content, file)
+        text = decode_text(content, file)
         if json := JSON_START.match(text[: 2**16]):
             yield from from_json(text, json.start("start"), file)
         elif _IN_BRACKETS.match(text):
@@ -86,7 +86,7 @@ def _sheets(content: bytes, file: str) -> Iterator[Sheet]:
             yield text_grid(text, file)
 
 
-def _decoded(content: bytes, file: str) -> str:
+def decode_text(content: bytes, file: str) -> str:
     from bs4.dammit import UnicodeDammit
 
     # A byte order mark comes before these encodings.

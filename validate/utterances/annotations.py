@@ -10,7 +10,7 @@ from typing import Any
 from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath, as_path, reading
 from exactlearn_core.tables.cells import as_label, plain_number
-from exactlearn_core.tables.formats import _content, _decoded
+from exactlearn_core.tables.formats import decode_text, read_bytes
 from exactlearn_core.wording import counted, listed
 from validate.utterances.tracks import Interval, Track, Transcript, tracks_by_label
 
@@ -88,10 +88,10 @@ def read_textgrid(file: str, where: Where) -> Transcript:
             raise InputError(f"{file} has the negative time {time[2]}; shift its times to zero")
         return f"{time[1]}{abs(seconds):.9f}"
 
-    content, tracks = _content(file), []
+    content, tracks = read_bytes(file), []
     with _pympi(file, "Praat") as pympi:
         if not content.startswith(_BINARY_TEXTGRID):
-            content = _PRAAT_TIME.sub(plain_time, _decoded(content, file)).encode()
+            content = _PRAAT_TIME.sub(plain_time, decode_text(content, file)).encode()
         grid = pympi.TextGrid(xmax=0)
         grid.from_file(io.BytesIO(content), "utf-8")
     for tier in grid.tiers:
@@ -105,7 +105,7 @@ def read_textgrid(file: str, where: Where) -> Transcript:
 
 def read_rttm(file: str, where: Where) -> Transcript:
     recordings: dict[str, list[Interval]] = {}
-    for number, line in enumerate(_decoded(_content(file), file).splitlines(), 1):
+    for number, line in enumerate(decode_text(read_bytes(file), file).splitlines(), 1):
         if (fields := line.split())[:1] != ["SPEAKER"]:  # comments, and other kinds of record
             continue
         try:
