@@ -81,12 +81,12 @@ class Controller(Result):
     @property
     def bounds(self) -> tuple[float | Fraction, float | Fraction]:
         """`value`, and an upper bound on the optimal value. They agree to 1e-12, relative."""
-        return self._solution.certificate.bounds
+        return self._solution.bounds
 
     @property
     def visited(self) -> int:
         """How many states got a value in its solve. One that got two bounds counts twice."""
-        return self._solution.certificate.visited
+        return self._solution.visited
 
     @property
     def first_action(self) -> Any:
@@ -196,7 +196,7 @@ def solve(
     'VOCALIZE'
     """
     solution = find_solution(model, horizon, exact, n_jobs)
-    return Controller(model, int(horizon), solution.certificate.bounds[0], solution)
+    return Controller(model, int(horizon), solution.bounds[0], solution)
 
 
 def load(path: StrPath) -> Controller:
@@ -210,4 +210,4 @@ def load(path: StrPath) -> Controller:
             raise InputError(f"its model {header['model']!r} is newer than this release")
         model = _MODELS[header["model"]](**header["keywords"])
         solution = restore_solution(model, header, fill)
-        return Controller(model, header["horizon"], solution.certificate.bounds[0], solution)
+        return Controller(model, header["horizon"], solution.bounds[0], solution)

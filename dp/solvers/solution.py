@@ -1,18 +1,11 @@
 """What a controller needs from whichever solver made it."""
 
 from fractions import Fraction
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 Value = float | Fraction
-
-
-class Certificate(NamedTuple):
-    """Why a value can be trusted: the bounds that a solve found, and the work behind them."""
-
-    bounds: tuple[Value, Value]
-    visited: int  # states that got a value
 
 
 class Solution(Protocol):
@@ -26,8 +19,12 @@ class Solution(Protocol):
         """Whether it computes in rationals."""
 
     @property
-    def certificate(self) -> Certificate:
-        """The bounds on the optimal value from the start."""
+    def bounds(self) -> tuple[Value, Value]:
+        """A lower and an upper bound on the optimal value from the start."""
+
+    @property
+    def visited(self) -> int:
+        """How many states got a value in its solve."""
 
     def decision(self, state: Any, steps_left: int) -> float:
         """The decision in one state."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dp.models.model import Model, check_model
-from dp.solvers.solution import Certificate, Solution, Value
+from dp.solvers.solution import Solution, Value
 from exactlearn_core.numbers import number_between, true_or_false, whole_number
 from exactlearn_core.parallel import count_workers
 
@@ -78,23 +78,17 @@ def solve_start(
     model: Model, horizon: int, *, exact: bool = False, n_jobs: int | None = None
 ) -> Start:
     """`optimal_value`, with the optimal first action."""
-    return certify_start(model, horizon, exact, n_jobs)[0]
+    solution = find_solution(model, horizon, exact, n_jobs, keeps_policy=False)
+    return Start(
+        solution.bounds[0], model.action_type(int(solution.decision(model.start, int(horizon))))
+    )
 
 
-def certify_start(
-    model: Model, horizon: int, exact: bool, n_jobs: int | None
-) -> tuple[Start, Certificate]:
-    """`solve_start`, with what certifies it."""
-    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy=False)
-    from dp.solvers.counts.solution import solve_first_step
-
-    decision, certificate = solve_first_step(job, workers)
-    return Start(certificate.bounds[0], model.action_type(int(decision))), certificate
-
-
-def find_solution(model: Model, horizon: int, exact: bool, n_jobs: int | None) -> Solution:
-    """Solve, and keep the decisions."""
-    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy=True)
+def find_solution(
+    model: Model, horizon: int, exact: bool, n_jobs: int | None, *, keeps_policy: bool = True
+) -> Solution:
+    """Solve, and keep all the decisions or just the first."""
+    job, workers = _job(model, horizon, exact, n_jobs, keeps_policy)
     from dp.solvers.counts.solution import CountSolution
 
     return CountSolution.solved(job, workers)

@@ -43,7 +43,7 @@ def solve_all(
 ) -> list[Record]:
     """Solve the model at each horizon, and return a record of each. `bandit` uses this too."""
     import dp
-    from dp.solvers.values import certify_start
+    from dp.solvers.values import find_solution
 
     keep, records, drawn = bool(save or plot), [], []
     for horizon in horizons:
@@ -52,18 +52,19 @@ def solve_all(
     for horizon in dict.fromkeys(horizons):
         began = time.perf_counter()
         controller = dp.solve(model, horizon, exact=exact, n_jobs=jobs) if keep else None
-        if controller:
-            first_action, (low, high) = controller.first_action, controller.bounds
-            visited = controller.visited
+        found = controller or find_solution(model, horizon, exact, jobs, keeps_policy=False)
+        if isinstance(found, dp.Controller):
+            first_action = found.first_action
         else:
-            (_, first_action), ((low, high), visited) = certify_start(model, horizon, exact, jobs)
+            first_action = model.action_type(int(found.decision(model.start, horizon)))
+        low, high = found.bounds
         record = {
             "horizon": horizon,
             "value": low,
             "first_action": first_action.name.lower(),
             "states": dp.count_states(model, horizon),
             "seconds": round(time.perf_counter() - began, 4),
-            "visited": visited,
+            "visited": found.visited,
             # The gap between the bounds, relative to the value. It is 0 where nothing was left out.
             "certified_to": float(f"{float(high - low) / (abs(float(low)) or 1):.1g}"),
         }

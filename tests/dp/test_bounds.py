@@ -18,7 +18,6 @@ import validate
 from dp.solvers.counts import any_state, pipeline, widening
 from dp.solvers.counts.job import ALL_SHEETS, Job
 from dp.solvers.counts.solution import CountSolution
-from dp.solvers.solution import Certificate
 from exactlearn_core import limits
 from tests.dp.plain import PlainContingency, contingencies
 
@@ -43,7 +42,7 @@ def bounds_at_any_horizon():
     patch = pytest.MonkeyPatch()
     for module in widening, any_state:
         patch.setattr(module, "SHORTEST", 1)
-    for name, value in ("MOST_STATES_IN_FULL", 0), ("_FIRST_SHARE", 9), ("_WHOLE_SHARE", 99):
+    for name, value in ("MOST_STATES_IN_FULL", 0), ("_SHARE", 99), ("_SETUP_WORK", 0):
         patch.setattr(widening, name, value)
     return patch
 
@@ -145,7 +144,7 @@ def test_a_long_controller_answers_as_a_full_one(tmp_path_factory, model, horizo
 
 def test_decisions_that_few_sheets_get_wrong_are_not_served():
     full, few = (Job.from_state(ACCURACY, ACCURACY.start, 30, sheets=n).run() for n in (None, 3))
-    solution, wrong = CountSolution(few, Certificate(few.bounds(), 0)), 0
+    solution, wrong = CountSolution(few, few.bounds()), 0
     for step in range(15, 30):
         states = dp.states(ACCURACY, step)
         expected = full.probabilities(states, 30 - step)

@@ -129,7 +129,7 @@ def test_a_failing_thread_stops_the_others(monkeypatch, in_main_thread):
 
     monkeypatch.setattr(bellman, "compiled_solve_tile", solve_tile)
     with pytest.raises((KeyboardInterrupt, MemoryError)):
-        dp.optimal_value(dp.Contingency(), 150, n_jobs=2)
+        dp.solve(dp.Contingency(), 150, n_jobs=2)
     assert min(top for top, *_ in calls) > 50
 
 

@@ -32,6 +32,7 @@ from dp.solvers.counts.terms import (
     SUCCESS_B,
     Terms,
 )
+from dp.solvers.counts.timers import Flag
 from exactlearn_core.compiled import bare_kernel, inlined
 
 
@@ -100,11 +101,25 @@ def _solve_row(
             if clock == last_clock:
                 _finish(plan, memory, rows, cells, clock)
             elif clock == last_clock - outputs.values_left:
-                _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, True))
+                _back_up(
+                    plan.is_bounded, plan, terms, memory, outputs, rows, cells, clock, (True, True)
+                )
             elif outputs.keeps_policy:
-                _back_up(plan, terms, memory, outputs, rows, cells, clock, (True, False))
+                _back_up(
+                    plan.is_bounded, plan, terms, memory, outputs, rows, cells, clock, (True, False)
+                )
             else:
-                _back_up(plan, terms, memory, outputs, rows, cells, clock, (False, False))
+                _back_up(
+                    plan.is_bounded,
+                    plan,
+                    terms,
+                    memory,
+                    outputs,
+                    rows,
+                    cells,
+                    clock,
+                    (False, False),
+                )
 
 
 @inlined
@@ -124,6 +139,7 @@ def _finish(plan: Plan, memory: np.ndarray, rows: np.ndarray, cells: CellRow, cl
 
 @inlined
 def _back_up(
+    is_bounded: Flag,  # as an argument, it lets Numba drop the other branches before it types them
     plan: Plan,
     terms: Terms,
     memory: np.ndarray,
@@ -142,11 +158,10 @@ def _back_up(
     silent_start, silent_stop, start, stop = timer_ranges(plan, cells.bound, cells.n_a, clock)
     real_stop: Any = stop
     first_restart: Any = now + chain.first_restart * row
-    if plan.is_bounded is not None:
-        real_stop = np.intp(plan.timers[cells.bound, cells.n_a, clock, REAL_STOP])
-        first_restart = (
-            now + np.intp(plan.timers[cells.bound, cells.n_a, clock, FIRST_RESTART]) * row
-        )
+    if is_bounded is not None:
+        limits = plan.timers[cells.bound, cells.n_a, clock]
+        real_stop = np.intp(limits[REAL_STOP])
+        first_restart = now + np.intp(limits[FIRST_RESTART]) * row
 
     # Timers that advance in silence.
     recorder = recorder_for(plan, outputs, rows, cells, clock, keeps, now + silent_start * row)
@@ -158,7 +173,7 @@ def _back_up(
             may_restart = own >= first_restart
             best = maximum(advance, restart) if may_restart else advance
             store(memory, own, load_term(rows, REWARD, s) + discount * best)
-            record(plan, memory, outputs, recorder, own, s, (advance, restart), may_restart)
+            record(is_bounded, memory, outputs, recorder, own, s, (advance, restart), may_restart)
     if stop == start:
         return
 
@@ -180,20 +195,21 @@ def _back_up(
             may_restart = own >= first_restart
             best = maximum(advance, restart) if may_restart else advance
             store(memory, own, reward + discount * best)
-            record(plan, memory, outputs, recorder, own, s, (advance, restart), may_restart)
+            record(is_bounded, memory, outputs, recorder, own, s, (advance, restart), may_restart)
             own, failure = own + row, failure + row_a
 
         # Relaxed timers choose between a bit on a and a bit on b, and do not restart.
         slab, slab_success = cells.slab - offset + s, cells.slab_success - offset + s
-        while plan.is_bounded is not None and own < now + min(stop, last) * row:
-            on_b = load_term(rows, FAILURE_B, s), load_term(rows, SUCCESS_B, s)
-            advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
-            wait = _expect(memory, on_b, slab, slab_success, terms.payoff)
-            worth = reward + discount * maximum(advance, wait)
-            store(memory, own, worth)
-            store(memory, slab, worth)
-            own, failure = own + row, failure + row_a
-            slab, slab_success = slab + row, slab_success + row
+        if is_bounded is not None:
+            while own < now + min(stop, last) * row:
+                on_b = load_term(rows, FAILURE_B, s), load_term(rows, SUCCESS_B, s)
+                advance = _expect(memory, on_a, failure, failure + 1, terms.payoff)
+                wait = _expect(memory, on_b, slab, slab_success, terms.payoff)
+                worth = reward + discount * maximum(advance, wait)
+                store(memory, own, worth)
+                store(memory, slab, worth)
+                own, failure = own + row, failure + row_a
+                slab, slab_success = slab + row, slab_success + row
 
         # The last timer advances by a bit on b.
         if stop > last:
@@ -203,7 +219,7 @@ def _back_up(
             store(memory, own, worth)
             store(memory, slab, worth)
             if real_stop > last:
-                record(plan, memory, outputs, recorder, own, s, (advance, restart), True)
+                record(is_bounded, memory, outputs, recorder, own, s, (advance, restart), True)
 
 
 @inlined

@@ -219,7 +219,11 @@ class Results:
     policy: np.ndarray
     values: np.ndarray | None = None
     scale: Any = 1
-    visited: int = 0  # states, in this solve and in those with fewer sheets before it
+    visited_earlier: int = 0  # states, in the tries with fewer sheets before this one
+
+    @property
+    def visited(self) -> int:
+        return self.visited_earlier + self.job.phases.states
 
     def probability(self, state: Any, steps_left: int) -> float:
         """The optimal probability of action 1, or NaN where this solve does not tell."""
@@ -236,8 +240,9 @@ class Results:
 
     def bounds(self, *, in_units: bool = False) -> tuple[Any, Any]:
         """The lower and the upper bound on the root's value. Without bounds, its value twice."""
-        low, high = (max(self.root_values(bound, in_units=in_units)) for bound in (0, -1))
-        return low, max(low, high)  # where they meet, rounding could put them out of order
+        bounds = range(self.job.phases.bounds)
+        found = [max(self.root_values(bound, in_units=in_units)) for bound in bounds]
+        return found[0], max(found)  # where they meet, rounding could put them out of order
 
     def settles_root(self) -> bool:
         """Whether the bounds leave no question of the best action at the root."""

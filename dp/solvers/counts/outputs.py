@@ -43,7 +43,8 @@ class Recorder(NamedTuple):
     shows_values: bool
     values_offset: int
     bound: int
-    plane: int  # how far its plane of scratch lies behind the first of its bound
+    parking: int  # from a state in scratch to where its lower action values wait
+    plane_size: int
     n_a: int
     rows: np.ndarray
 
@@ -61,13 +62,16 @@ def recorder_for(
     n_a, n_b, s_b = cells.n_a, cells.n_b, cells.s_b
     policy = first_place(plan, outputs.policy_layout, n_a, n_b, s_b, clock) - first_row
     values = first_place(plan, outputs.values_layout, n_a, n_b, s_b, clock) - first_row
-    plane = n_a % 2 * plan.scratch_size
-    return Recorder(keeps[0], policy, keeps[1], values, cells.bound, plane, n_a, rows)
+    # Each bound has three planes of scratch, and alternates between its first two.
+    parking = (6 - 3 * cells.bound - n_a % 2) * plan.scratch_size
+    return Recorder(
+        keeps[0], policy, keeps[1], values, cells.bound, parking, plan.scratch_size, n_a, rows
+    )
 
 
 @inlined
 def record(
-    plan: Plan,
+    is_bounded: Flag,
     memory: np.ndarray,
     outputs: Outputs,
     recorder: Recorder,
@@ -85,28 +89,37 @@ def record(
         counted = 255 >> max(s + LANES - 1 - recorder.n_a, 0) if may_restart else 0
         # Where the tolerance matters the two are equal to 12 digits, so either gives the scale.
         margin = outputs.tolerance * abs(restart)
-        if plan.is_bounded is None:
+        if is_bounded is None:
             outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
             if outputs.splits_ties is not None:
                 outputs.policy[1, block] = exceeds(advance, restart + margin) & counted
-        elif recorder.bound == 0:
+        elif may_restart or recorder.bound == 0:
+            bits = _compare_bounds(memory, recorder, own, q, margin, may_restart)
             if may_restart:
-                outputs.policy[0, block] = exceeds(restart - margin, advance) & counted
-            # The upper bound comes next, and finds both values in the last planes of scratch.
-            parked = own + 6 * plan.scratch_size - recorder.plane
-            store(memory, parked, advance)
-            store(memory, parked + plan.scratch_size, restart if may_restart else advance)
-        elif may_restart:
-            parked = own + 3 * plan.scratch_size - recorder.plane
-            low_advance, low_restart = (
-                load(memory, parked),
-                load(memory, parked + plan.scratch_size),
-            )
-            may_be_better = exceeds(restart - margin, low_advance)
-            is_better = exceeds(low_restart - margin, advance)
-            outputs.policy[1, block] = may_be_better & (255 - is_better) & counted
+                outputs.policy[recorder.bound, block] = bits & counted
     if recorder.shows_values:
         place = recorder.values_offset + own
         store(outputs.values, (recorder.bound, 0, place), advance)
         store(outputs.values, (recorder.bound, 1, place), restart)
         store(outputs.values, (recorder.bound, 2, place), load_term(recorder.rows, UNIT, s))
+
+
+@inlined
+def _compare_bounds(
+    memory: np.ndarray,
+    recorder: Recorder,
+    own: int,
+    q: tuple[Lanes, Lanes],
+    margin: Lanes,
+    may_restart: bool,
+) -> Any:
+    """For the lower bound, where it restarts. For the upper one, where the two leave that open."""
+    (advance, restart), first = q, own + recorder.parking
+    second = first + recorder.plane_size
+    if recorder.bound == 0:  # the upper bound comes next, and needs these values
+        store(memory, first, advance)
+        store(memory, second, restart if may_restart else advance)
+        return exceeds(restart - margin, advance)
+    may_be_better = exceeds(restart - margin, load(memory, first))
+    is_better = exceeds(load(memory, second) - margin, advance)
+    return may_be_better & (255 - is_better)

@@ -12,7 +12,7 @@ from dp.models.reachable import bytes_of_states
 from dp.solvers.counts import any_state
 from dp.solvers.counts.job import ALL_SHEETS, MAX_HORIZON, Job, Results
 from dp.solvers.counts.widening import agree, usual_tolerance, widen
-from dp.solvers.solution import Certificate, Value
+from dp.solvers.solution import Value
 from exactlearn_core.limits import require_memory
 from exactlearn_core.numbers import whole_number
 from exactlearn_core.results import to_json_value
@@ -27,33 +27,23 @@ def bounds_within(job: Job, workers: int, tolerance: Fraction) -> tuple[Value, V
     ).bounds()
 
 
-def solve_first_step(job: Job, workers: int) -> tuple[float, Certificate]:
-    """The decision at the start, and the certified value."""
-    results = _certified(job, workers)
-    certificate = Certificate(results.bounds(), results.visited)
-    return results.probability(job.model.start, job.horizon), certificate
-
-
-def _certified(job: Job, workers: int) -> Results:
-    def is_certified(results: Results) -> bool:
-        return (
-            agree(*results.bounds(in_units=True), usual_tolerance(job)) and results.settles_root()
-        )
-
-    return widen(job, workers, is_certified)
-
-
 @dataclass(frozen=True)
 class CountSolution:
     """Looks decisions up in the results of one solve, and solves anew for states that they lack."""
 
     results: Results
-    certificate: Certificate
+    bounds: tuple[Value, Value]
 
     @classmethod
     def solved(cls, job: Job, workers: int) -> "CountSolution":
-        results = _certified(job, workers)
-        return cls(results, Certificate(results.bounds(), results.visited))
+        """The certified value, with the first decision or, if the job keeps them, with all."""
+
+        def is_certified(results: Results) -> bool:
+            low, high = results.bounds(in_units=True)
+            return agree(low, high, usual_tolerance(job)) and results.settles_root()
+
+        results = widen(job, workers, is_certified)
+        return cls(results, results.bounds())
 
     @classmethod
     def restored(
@@ -70,18 +60,22 @@ class CountSolution:
         fill(policy.reshape(-1))
         bounds = header.get("bounds", [header["value"]] * 2)
         low, high = (Fraction(bound) if job.exact else float(bound) for bound in bounds)
-        return cls(Results(job, policy), Certificate((low, high), job.phases.states))
+        return cls(Results(job, policy), (low, high))
 
     def saved(self) -> tuple[dict[str, Any], np.ndarray]:
         header, sheets = {}, self.results.job.sheets
         if sheets is not None:
             header["sheets"] = "all" if sheets == ALL_SHEETS else sheets
-            header["bounds"] = to_json_value(self.certificate.bounds)
+            header["bounds"] = to_json_value(self.bounds)
         return header, self.results.policy.reshape(-1)
 
     @property
     def exact(self) -> bool:
         return self.results.job.exact
+
+    @property
+    def visited(self) -> int:
+        return self.results.visited
 
     @property
     def _model(self) -> Model:

@@ -20,38 +20,43 @@ TOLERANCE = Fraction(1, 10**12)
 # A controller with up to this many reachable states keeps a decision for every one.
 MOST_STATES_IN_FULL = 2 * 10**9
 
-_GROWTH = 3  # more sheets cost little beside the terms, so few long strides beat many short ones
-# Bounds may fail to meet, so they are tried only while they take these shares of the work that they
-# would replace: the first try alone, and all tries together.
-_FIRST_SHARE, _WHOLE_SHARE = 0.6, 0.9
 # Below this horizon bounds never pay. Above the next they always do, and the work that they would
 # replace takes too long even to count.
 SHORTEST, _LONGEST_COUNTED = 60, 700
+# Bounds may fail to meet, so all tries together may take only this share of that work.
+_SHARE = 0.55
+_SETUP_WORK = 1.5e7  # of a try and its pilot, in numbers backed up
+_LONGEST_PILOT = 90
 
 
-def attempts(job: Job) -> Iterator[Job]:
+def attempts(job: Job, least_sheets: int = 1) -> Iterator[Job]:
     """`job` with more and more sheets. The last one needs no bounds."""
-    model = job.model
-    if job.keeps_policy and (job.horizon < SHORTEST or _fits_in_full(model, job.horizon)):
+    if job.keeps_policy and (job.horizon < SHORTEST or _fits_in_full(job.model, job.horizon)):
         yield job
         return
     whole = replace(job, sheets=ALL_SHEETS)
-    most_forfeited = TimerChain.of(model.useful_moves).most_forfeited
-    sheets = most_forfeited + 1  # the fewest with which any one response may be cut short
-    if most_forfeited and job.horizon >= SHORTEST:
-        is_counted = job.horizon <= _LONGEST_COUNTED
-        budget = (job if job.keeps_policy else whole).phases.total_work if is_counted else math.inf
-        # Most models gain nothing by interrupting, so between turns the first try does without.
-        is_value = not job.keeps_policy and job.timer == len(model.moves) - 1
-        share, spent, lower = _FIRST_SHARE, 0.0, 1 if is_value else None
-        while sheets < most_forfeited * job.horizon:
-            bounded = replace(job, sheets=sheets, lower_sheets=lower)
-            spent += bounded.phases.total_work if is_counted else 0
-            if spent > share * budget:
+    if job.horizon >= SHORTEST:
+        budget, setup = math.inf, 0 if job.exact else _SETUP_WORK
+        if is_counted := job.horizon <= _LONGEST_COUNTED:
+            budget = _SHARE * (job if job.keeps_policy else whole).phases.total_work
+        for bounded in _widths(job, least_sheets) if budget > setup else ():
+            budget -= setup + bounded.phases.total_work if is_counted else 0
+            if budget < 0:
                 break
             yield bounded
-            sheets, share, lower = sheets * _GROWTH, _WHOLE_SHARE, None
     yield whole
+
+
+def _widths(job: Job, least_sheets: int = 1) -> Iterator[Job]:
+    """`job` with bounds, doubling the sheets for as long as there are more."""
+    most_forfeited = TimerChain.of(job.model.useful_moves).most_forfeited
+    sheets = most_forfeited + 1  # the fewest with which any one response may be cut short
+    # Most models gain nothing by interrupting, so between turns the first try does without.
+    lower = 1 if not job.keeps_policy and job.timer == len(job.model.moves) - 1 else None
+    while sheets < most_forfeited * job.horizon:
+        if sheets >= least_sheets:
+            yield replace(job, sheets=sheets, lower_sheets=lower)
+        sheets, lower = 2 * sheets, None
 
 
 def first_attempt(job: Job) -> Job:
@@ -62,23 +67,34 @@ def widen(
     job: Job, workers: int, is_enough: Callable[[Results], bool], name: str = "horizon"
 ) -> Results:
     """The results of the first attempt that is enough. `name` is what a refusal calls the steps."""
-    gap, visited = None, 0
-    for attempt in attempts(job):
-        if gap is None:
-            attempt.require_room(workers, name, as_run=first_attempt)
-        elif not attempt.has_room(workers):
-            raise TooLargeError(
-                f"the bounds at {name} {job.horizon:,} still differ by {gap:.1e}, relative, and "
-                f"closer ones would not fit; use a shorter {name}, or dp.value_bounds with a "
-                "tolerance above that"
-            )
-        results, visited = attempt.run(workers), visited + attempt.phases.states
+    (first := first_attempt(job)).require_room(workers, name, as_run=first_attempt)
+    if first.phases.bounds == 1:
+        return first.run(workers)
+    least_sheets = _sheets_of_pilot(job, is_enough)
+    if not next(attempts(job, least_sheets)).has_room(workers):
+        least_sheets = 1
+    gap, earlier = math.inf, 0
+    for attempt in attempts(job, least_sheets):
+        if not attempt.has_room(workers):
+            break
+        results = attempt.run(workers)
         if attempt.phases.bounds == 1 or is_enough(results):
-            return replace(results, visited=visited)
+            return replace(results, visited_earlier=earlier)
         low, high = results.bounds(in_units=True)
         gap = float((high - low) / max(abs(low), abs(high), 1e-300))
+        earlier += attempt.phases.states
         del results  # the next attempt needs its memory
-    raise AssertionError("the last attempt has no bounds")
+    raise TooLargeError(
+        f"the bounds at {name} {job.horizon:,} still differ by {gap:.1e}, relative, and closer "
+        f"ones would not fit; use a shorter {name}, or dp.value_bounds with a tolerance above that"
+    )
+
+
+def _sheets_of_pilot(job: Job, is_enough: Callable[[Results], bool]) -> int:
+    """The sheets that a far shorter job needs, which saves trying too few on the long one."""
+    steps = max(min(job.horizon * 2 // 5, _LONGEST_PILOT), 1)
+    pilots = _widths(replace(job, horizon=steps, depth=steps))
+    return next((pilot.sheets or 1 for pilot in pilots if is_enough(pilot.run())), 1)
 
 
 def agree(low: Any, high: Any, tolerance: Fraction) -> bool:
