@@ -1,6 +1,7 @@
 """Runs the examples in the docs and docstrings as tests, and seeds the property tests."""
 
 import doctest
+import re
 
 import matplotlib
 import pytest
@@ -38,7 +39,9 @@ def cli(capsys):
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])
-        return status, *capsys.readouterr()
+        out, err = capsys.readouterr()
+        # Whichever test comes first on a new machine also hears that kernels are compiled.
+        return status, out, re.sub(r"exactlearn: compiling kernels.*\n", "", err)
 
     return run
 

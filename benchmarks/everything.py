@@ -90,6 +90,13 @@ def recording(count: int) -> Path:
     return table("recording.csv", dict(zip(("action", "heard"), steps(count), strict=True)))
 
 
+def visit(utterances: int) -> Path:
+    onsets = np.random.default_rng(7).uniform(1, 4, utterances).cumsum()
+    rows = (f"{'CHI' if i % 3 else 'MOT'},{t:.2f},{t + 0.8:.2f}\n" for i, t in enumerate(onsets))
+    (path := FOLDER / "visit.csv").write_text("speaker,onset,offset\n" + "".join(rows))
+    return path
+
+
 def log(rounds: int) -> Path:
     return table("log.csv", make_log(rounds // 150, 150, 0.9))
 
@@ -169,6 +176,14 @@ def policies() -> Iterator[Row]:
     yield "Detector, window", "steps", counts, lambda n: partial(detect, window(), *steps(n))
     yield "replay, lookahead", "steps", fewer, lambda n: partial(replay, AHEAD, *steps(n))
     yield "Detector, lookahead", "steps", fewer, lambda n: partial(detect, AHEAD, *steps(n))
+    visits = (30, 700, 7000)
+    yield "read_utterances", "utterances", visits, of(validate.read_utterances, visit, "CHI")
+    yield (
+        "shift_test",
+        "utterances",
+        visits,
+        lambda n: partial(validate.shift_test, MODEL, validate.read_utterances(visit(n), "CHI")),
+    )
     yield "read_recordings", "steps", counts, of(validate.read_recordings, recording, MODEL)
 
 

@@ -7,8 +7,8 @@ from analysis import RothErev, SignalingGame
 from analysis.rules.roth_erev import require_game_and_rule
 from exactlearn_core.errors import InputError
 from exactlearn_core.numbers import whole_number
-from validate.checks.verdict import Verdict, read_level
-from validate.reading.game_log import read_game_log
+from validate.checks.verdict import Outcome, Verdict, read_level
+from validate.reading.game_log import GameLog, read_game_log
 from validate.reading.labels import Expected
 from validate.reading.log import Columns
 from validate.replay.history import MOST_WEIGHTS, GameHistory, require_checkable
@@ -73,14 +73,20 @@ def check_log(
         first_round=first_round,
         skip_missing=skip_missing,
     )
-    labels = read.state_labels, read.signal_labels
-    game_history = GameHistory(
-        read.rounds, read.states, read.signals, read.actions, *labels, read.place
-    )
-
+    from validate.checks.evidence.combined import gather_evidence
     from validate.checks.histories import check_history
 
-    return check_history(game_history, rule, level, read.description)
+    verdict = check_history(_history(read), rule, level, read.description)
+    # A layout must never become a verdict on the players.
+    for reading in read.other_readings if verdict.outcome is Outcome.FAILED else ():
+        if gather_evidence(_history(read.read_as(reading)), rule, ()).p_value > level:
+            raise InputError(f"the log fails as it was read, but not {reading.question}")
+    return verdict
+
+
+def _history(read: GameLog) -> GameHistory:
+    labels = read.state_labels, read.signal_labels
+    return GameHistory(read.rounds, read.states, read.signals, read.actions, *labels, read.place)
 
 
 def _expected(

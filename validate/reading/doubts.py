@@ -4,13 +4,16 @@ Two runs read as one look like a learner that suddenly forgot everything. So whe
 leave room for doubt, the other columns are searched for the marks that runs leave.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from exactlearn_core.errors import InputError
 from exactlearn_core.tables.table import Column, Indices
 from validate.reading import names
 from validate.reading.log import Log, column_option, starts_of
-from validate.reading.runs import ask_about_parts, paired, places_in
+from validate.reading.runs import ask_about_parts, groups, paired, places_in
 
 _ROWS_SAMPLED = 2**12
 # A pattern in fewer rows than these could be chance.
@@ -80,6 +83,49 @@ def ask_about_turns(log: Log) -> None:
                 f"in {log.table.name}, the column {heading!r} alternates from round to round. If "
                 f"the players swap roles with it, give {column_option('sender', [heading])}; if "
                 "they do not, give --column sender="
+            )
+
+
+class OtherReading(NamedTuple):
+    """Another way to cut a game log into runs, which only the choices themselves can speak for."""
+
+    question: str
+    runs: Indices  # by row; -1 leaves the row out
+
+
+def other_readings(log: Log, may_start_late: bool) -> Iterator[OtherReading]:
+    """The readings to try before a failure is blamed on the players."""
+    run, counter, sender = (log.headings[name] for name in ("run", log.counter, "sender"))
+    if not sender and "sender" not in log.given:
+        for heading in _informative(log, constants_too=False, labels_only=True):
+            column = log.table.labels(heading)
+            halves = paired(log.runs, column.codes)
+            values_by_run = np.bincount(log.runs[np.unique(halves, return_index=True)[1]])
+            if values_by_run.max() == 2 and not _follows_play(log, column):
+                yield OtherReading(
+                    f"if the column {heading!r} says who sent. If it does, give "
+                    f"{column_option('sender', [heading])}; if not, give --column sender=",
+                    halves,
+                )
+    stretches = names.named(run, names.STRETCH)
+    if stretches and not {"run", log.counter} & log.given:
+        learners = [heading for heading in run if heading not in stretches]
+        joined = column_option("run", learners)
+        joined += f" {column_option(log.counter, [*stretches, *counter])}" * bool(counter)
+        yield OtherReading(
+            f"if the same players go on from one {stretches[-1]!r} to the next. If they do, give "
+            f"{joined}; if not, give {column_option('run', run)}",
+            groups(log.table, [*learners, *sender]),
+        )
+    if may_start_late and len(counter) == 1:
+        zeros = np.flatnonzero(log.table.numbers(counter[0], whole=True) == 0)
+        if all(log.column(name).take(zeros).labels == ["0"] for name in ("signal", "action")):
+            runs = log.runs.copy()
+            runs[zeros] = -1
+            yield OtherReading(
+                "if round 0 is from before play. If it is, give --first-round 1; if not, give "
+                "--first-round 0",
+                runs,
             )
 
 

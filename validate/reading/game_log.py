@@ -1,7 +1,7 @@
 """Reading a log of signaling games into runs of rounds."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,12 @@ class GameLog:
     signal_labels: list[str]
     place: Callable[[int], str]  # where the user finds an entry
     description: str  # with all that was assumed
+    other_readings: tuple[doubts.OtherReading, ...] = ()
+
+    def read_as(self, reading: doubts.OtherReading) -> "GameLog":
+        order = np.argsort(reading.runs, kind="stable")[np.count_nonzero(reading.runs < 0) :]
+        plays = {name: getattr(self, name)[order] for name in ("states", "signals", "actions")}
+        return replace(self, rounds=runs.places_in(reading.runs[order]), **plays)
 
 
 def read_game_log(
@@ -73,7 +79,8 @@ def read_game_log(
     size = f"{counted(len(log), 'round')} in {counted(len(log.run_starts()), 'run')}"
     players.split_by_sender(log)
     players.ask_about_people(log)
-    return _coded(log, states, signals, size + ("" if log.headings["run"] else " (no run column)"))
+    read = _coded(log, states, signals, size + ("" if log.headings["run"] else " (no run column)"))
+    return replace(read, other_readings=tuple(doubts.other_readings(log, first_round is None)))
 
 
 def _is_unplayed(log: Log) -> Mask:

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from analysis import RothErev
-from tests.validate.layouts import PLAY
 from tests.validate.plain_learners import Plain, logged
-from tests.validate.test_layouts import runs_read, swapping
+from tests.validate.reading.layouts import PLAY
+from tests.validate.reading.test_layouts import runs_read, swapping
 from validate import InputError, Outcome, check_log, read_recordings
 
 RULE = RothErev(0.9)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis import RothErev
-from tests.validate.layouts import PLAY, Layout
 from tests.validate.plain_learners import NeverLearns, Plain, logged
+from tests.validate.reading.layouts import PLAY, Layout
 from validate import InputError, Outcome, check_log
 from validate.reading.game_log import read_game_log
 from validate.reading.labels import Expected
