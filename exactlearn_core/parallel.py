@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
@@ -52,6 +51,8 @@ def in_order(
     if workers == 1 and waiting is None:
         yield map(job, parts)
         return
+
+    from concurrent.futures import Future, ThreadPoolExecutor, wait
 
     running: deque[Future[Value]] = deque()
     unstarted = iter(parts)

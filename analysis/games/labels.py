@@ -1,6 +1,5 @@
 """Matching a receiver's rows and columns to a sender's by their labels."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -130,6 +129,8 @@ def _orders(
     ours: Sequence[str], theirs: Sequence[str], our_noun: str, their_noun: str
 ) -> tuple[list[int], list[int]]:
     """The order of the sender's labels, and that of the receiver's which matches it."""
+    import difflib
+
     first, second = (
         _sorted_places(labels) if _are_automatic(labels) else list(range(len(labels)))
         for labels in (ours, theirs)

@@ -159,9 +159,9 @@ def _back_up(
     real_stop: Any = stop
     first_restart: Any = now + chain.first_restart * row
     if is_bounded is not None:
-        limits = plan.timers[cells.bound, cells.n_a, clock]
-        real_stop = np.intp(limits[REAL_STOP])
-        first_restart = now + np.intp(limits[FIRST_RESTART]) * row
+        h, i, j = cells.bound, cells.n_a, clock
+        real_stop = np.intp(plan.timers[h, i, j, REAL_STOP])
+        first_restart = now + np.intp(plan.timers[h, i, j, FIRST_RESTART]) * row
 
     # Timers that advance in silence.
     recorder = recorder_for(plan, outputs, rows, cells, clock, keeps, now + silent_start * row)
