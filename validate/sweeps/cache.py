@@ -4,7 +4,6 @@ import hashlib
 import os
 import pickle
 import sys
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from exactlearn_core.errors import InputError
 from exactlearn_core.files import StrPath, as_path, read_checked, reading, write_checked
 from exactlearn_core.sources import PACKAGES, digest_of_package
 from validate.sweeps.fingerprints import fingerprint, fingerprints_of_cells
+from validate.sweeps.streams import counted_off
 
 MISSING = object()
 
@@ -54,12 +54,11 @@ def keys_of(
     """Each cell's key. `shared` is whatever else all the results depend on."""
     versions = sys.version_info[:2], np.__version__, [*map(digest_of_package, PACKAGES)]
     job = fingerprint((function, shared, versions))
-    repeats: Counter[bytes] = Counter()
-    keys = []
-    for cell, stream in zip(fingerprints_of_cells(cells), streams, strict=True):
-        repeats[cell] += 1
-        keys.append(hashlib.sha256(job + cell + f"{stream} {repeats[cell]}".encode()).hexdigest())
-    return keys
+    replicates = counted_off(fingerprints_of_cells(cells))
+    return [
+        hashlib.sha256(job + cell + f"{stream} {repeat}".encode()).hexdigest()
+        for (cell, repeat), stream in zip(replicates, streams, strict=True)
+    ]
 
 
 def digest_of_data(depends_on: Any, cache: Cache | None) -> list[tuple[str, bytes]]:

@@ -3,7 +3,6 @@
 import inspect
 import pickle
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -17,7 +16,7 @@ from exactlearn_core.seeds import root_seed
 from validate.sweeps.cache import MISSING, Cache, digest_of_data, keys_of, pickled
 from validate.sweeps.fingerprints import fingerprint
 from validate.sweeps.grids import read_grid
-from validate.sweeps.streams import stream_number
+from validate.sweeps.streams import counted_off, stream_number
 
 
 def sweep(
@@ -66,7 +65,8 @@ def sweep(
     data = digest_of_data(depends_on, store)
     if store and random and rng is None:
         root = _lasting_seed(store, root)
-    streams: list[tuple[int, ...]] = _streams(cells) if random else [()] * len(cells)
+    streams: list[tuple[int, ...]]  # each cell's branch of the seed
+    streams = list(counted_off(map(stream_number, cells))) if random else [()] * len(cells)
     keys = keys_of(function, cells, streams, (root, data)) if store else []
     # An entry is a result, with the time at which its sweep began.
     entries = enumerate(map(store.get, keys) if store else ())
@@ -131,16 +131,6 @@ def _lasting_seed(store: Cache, fresh: Any) -> Any:
     if (seed := store.get("seed")) is MISSING:
         store.put("seed", seed := fresh)
     return seed
-
-
-def _streams(cells: list[dict[str, Any]]) -> list[tuple[int, ...]]:
-    """Each cell's branch of the seed. Equal cells are replicates, and are counted off."""
-    repeats: Counter[int] = Counter()
-    streams: list[tuple[int, ...]] = []
-    for number in map(stream_number, cells):
-        repeats[number] += 1
-        streams.append((number, repeats[number]))
-    return streams
 
 
 def _witnesses(function: Any, kept: dict[int, tuple[int, Any]]) -> list[int]:

@@ -8,7 +8,8 @@ every seeded result.
 import dataclasses
 import hashlib
 import re
-from collections.abc import Mapping, Set
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property, partial
@@ -26,6 +27,14 @@ _DEEPEST = 40
 def stream_number(cell: dict[str, Any]) -> int:
     text = repr(_describe(sorted(cell.items()), (), set()))
     return int(hashlib.sha256(text.encode()).hexdigest()[:32], 16)
+
+
+def counted_off(digests: Iterable[Hashable]) -> Iterator[tuple[Any, ...]]:
+    """Each cell's digest with its count so far, from 1: equal cells are replicates."""
+    repeats: Counter[Hashable] = Counter()
+    for digest in digests:
+        repeats[digest] += 1
+        yield digest, repeats[digest]
 
 
 def _describe(value: Any, outer: tuple[int, ...], opened: set[int]) -> Any:
