@@ -44,7 +44,7 @@ def find_missing_words(log: Log, states: Expected, signals: Expected) -> None:
     if not np.any(~signal.among({""}) & ~action.among(words["action"] | {""})):
         real_signals -= words["action"] - real_states  # each player's choice is on its own row
     for noun, real, expected in ("state", real_states, states), ("signal", real_signals, signals):
-        seen = {label for name in _COLUMNS[noun] for label in log.column(name).labels} - {""}
+        seen = _seen(log, noun) - {""}
         if expected.number == len(seen):
             real |= seen
         for name in _COLUMNS[noun]:
@@ -54,7 +54,7 @@ def find_missing_words(log: Log, states: Expected, signals: Expected) -> None:
 def ordered_labels(log: Log, noun: str, expected: Expected) -> list[str]:
     """The labels of the starting weights, or else the log's, sorted and filled up."""
     name, count = log.table.name, expected.number
-    seen = {label for column in _COLUMNS[noun] for label in log.column(column).labels}
+    seen = _seen(log, noun)
     labels = sorted(seen, key=natural)
     if expected.names and (seen <= set(expected.names) or not is_numbering(expected.names)):
         for label in sorted(seen - set(expected.names))[:1]:
@@ -113,6 +113,10 @@ def _ask_about_strays(log: Log, noun: str, labels: list[str]) -> None:
             _first_row(log, noun, label),
             f"{cause}; correct it or, if it is real, confirm it with --{noun}s {len(labels)}",
         )
+
+
+def _seen(log: Log, noun: str) -> set[str]:
+    return {label for name in _COLUMNS[noun] for label in log.column(name).labels}
 
 
 def _first_row(log: Log, noun: str, label: str) -> int:
